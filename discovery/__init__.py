@@ -1,0 +1,1 @@
+"""Pure rules, with no I/O and no clock: a live cache and a saved dump get the same answers."""

@@ -1,0 +1,198 @@
+"""Keeps a Snapshot current: a change marks the nodes that it touches, and only those are redone."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from typing import TypeVar
+
+from nodecensus.discovery.config import Config
+from nodecensus.discovery.frozen import FrozenDict
+from nodecensus.discovery.inventory import NodeInfo, NodeState, node_state, used_by
+from nodecensus.discovery.objects import (
+    ClusterObjects,
+    DeviceId,
+    Node,
+    Plural,
+    Pod,
+    ResourceClaim,
+    ResourceSlice,
+)
+from nodecensus.discovery.pools import Pools
+from nodecensus.discovery.quota import WHOLE_CLUSTER, idle_cap_warnings
+from nodecensus.discovery.selector import Selector, selects
+from nodecensus.discovery.snapshot import Snapshot
+from nodecensus.discovery.totals import node_usage
+from nodecensus.discovery.vendors import VendorTable
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+
+class Census:
+    def __init__(self, config: Config, selector: Selector = ()) -> None:
+        self._config, self._selector = config, selector
+        self._table = VendorTable(config.accelerators)
+
+        self._nodes: dict[str, Node] = {}
+        self._pods: dict[str, dict[str, Pod]] = {}  # By node.
+        self._pools = Pools()
+        self._claims: dict[DeviceId, dict[str, ResourceClaim]] = {}
+        self._unread: dict[Plural, str] = {}
+        self._touched: set[str] = set()
+
+        self._states: dict[str, NodeState] = {}
+        self._selected: dict[str, NodeState] = {}
+        self._infos: dict[str, NodeInfo] = {}
+        self._usage: Counter[str] = Counter()
+        self._spending: Counter[tuple[str, str]] = Counter()
+        self._models: Counter[str] = Counter()
+        self._dra_nodes: set[str] = set()
+        self._snapshot: Snapshot | None = None
+
+    @classmethod
+    def of(cls, objects: ClusterObjects, config: Config, selector: Selector = ()) -> "Census":
+        census = cls(config, selector)
+        for node in objects.nodes:
+            census.update_node(None, node)
+        for pod in objects.pods:
+            census.update_pod(None, pod)
+        for resource_slice in objects.slices:
+            census.update_slice(None, resource_slice)
+        for claim in objects.claims:
+            census.update_claim(None, claim)
+        for kind, reason in objects.unread.items():
+            census.set_unread(kind, reason)
+        return census
+
+    def update_node(self, old: Node | None, new: Node | None) -> None:
+        if old:
+            del self._nodes[old.name]
+            self._touched.add(old.name)
+            if old.name not in self._states:
+                self._touched.discard(old.name)  # Or passing nodes would pile up unasked for.
+        if new:
+            self._nodes[new.name] = new
+            self._touched.add(new.name)
+
+    def update_pod(self, old: Pod | None, new: Pod | None) -> None:
+        if old and old.node:
+            _unlist(self._pods, old.node, old.key)
+            self._touch(old.node)
+        if new and new.node:
+            self._pods.setdefault(new.node, {})[new.key] = new
+            self._touch(new.node)
+
+    def update_slice(self, old: ResourceSlice | None, new: ResourceSlice | None) -> None:
+        self._touch(*self._pools.update(old, new))
+
+    def update_claim(self, old: ResourceClaim | None, new: ResourceClaim | None) -> None:
+        if old:
+            for device in set(old.devices):
+                _unlist(self._claims, device, old.key)
+        if new:
+            for device in new.devices:
+                self._claims.setdefault(device, {})[new.key] = new
+        for pool in {device[:2] for claim in (old, new) if claim for device in claim.devices}:
+            self._touch(*self._pools.nodes_of(*pool))
+
+    def set_unread(self, kind: Plural, reason: str | None) -> None:
+        """Say why a kind is unknown or, with None, that it is known. With "" nobody is warned."""
+        if self._unread.get(kind) == reason:
+            return
+        if (kind in self._unread) == (reason is None):
+            self._touch(*self._nodes)
+        self._snapshot = None
+        if reason is None:
+            del self._unread[kind]
+        else:
+            self._unread[kind] = reason
+
+    def state_of(self, name: str) -> NodeState | None:
+        """Return what is derived for a node, whether or not the selector takes it."""
+        self.snapshot()
+        return self._states.get(name)
+
+    def snapshot(self) -> Snapshot:
+        if self._snapshot is None or self._touched:
+            for name in sorted(self._touched):
+                self._recount(name)
+            self._touched.clear()
+            why_unknown = self._why_usage_is_unknown()
+            self._snapshot = Snapshot(
+                nodes=FrozenDict(self._infos),
+                usage=None if why_unknown else FrozenDict(self._usage),
+                warnings=self._warnings(why_unknown),
+                stale_seconds=0.0,
+                _states=self._selected.copy(),
+                _config=self._config,
+                _spending=dict(self._spending),
+                _why_unknown=why_unknown,
+            )
+        return self._snapshot
+
+    def _touch(self, *names: str) -> None:
+        self._touched.update(name for name in names if name in self._nodes)
+
+    def _recount(self, name: str) -> None:
+        if old := self._states.pop(name, None):
+            self._tally(old, -1)
+        new = self._derive(self._nodes[name]) if name in self._nodes else None
+        if new and selects(self._selector, new.node.labels):
+            self._selected[name] = new
+        else:
+            self._selected.pop(name, None)
+        if new and new.offers and name in self._selected:
+            self._infos[name] = new.info
+        else:
+            self._infos.pop(name, None)
+        if new:
+            self._states[name] = new
+            self._tally(new, +1)
+
+    def _derive(self, node: Node) -> NodeState:
+        unread = self._unread
+        return node_state(
+            node,
+            self._table,
+            devices={} if "resourceslices" in unread else self._pools.devices_on(node.name),
+            pods=None if "pods" in unread else self._pods.get(node.name, {}).values(),
+            claims=None if "resourceclaims" in unread else self._claims,
+        )
+
+    def _tally(self, state: NodeState, sign: int) -> None:
+        """Add a node to the running totals, or take it out."""
+        if not state.offers:
+            return
+        name, usage = state.node.name, node_usage(state.info)
+        _add(self._models, dict.fromkeys(state.info.accelerators, 1), sign)
+        if usage:
+            _add(self._spending, {(WHOLE_CLUSTER, model): n for model, n in usage.items()}, sign)
+            _add(self._spending, used_by(state.holdings, by_namespace=True), sign)
+            _add(self._usage, usage if name in self._selected else {}, sign)
+        self._dra_nodes.discard(name)
+        if sign > 0 and any(offer.dra_units for offer in state.offers):
+            self._dra_nodes.add(name)
+
+    def _why_usage_is_unknown(self) -> str:
+        reason = self._unread.get("pods")
+        if reason is None and self._dra_nodes:
+            reason = self._unread.get("resourceclaims")
+        return "" if reason is None else f"usage is unknown: {reason or 'it was not asked for'}"
+
+    def _warnings(self, why_unknown: str) -> tuple[str, ...]:
+        warnings = [why_unknown] if why_unknown and self._unread.get("pods") != "" else []
+        if reason := self._unread.get("resourceslices"):
+            warnings.append(f"DRA devices, if there are any, are left out: {reason}")
+        return (*warnings, *idle_cap_warnings(self._config, self._models))
+
+
+def _unlist(index: dict[K, dict[str, V]], group: K, key: str) -> None:
+    del index[group][key]
+    if not index[group]:
+        del index[group]
+
+
+def _add(totals: Counter[K], amounts: Mapping[K, int], sign: int) -> None:
+    for key, amount in amounts.items():
+        totals[key] += sign * amount
+        if not totals[key]:
+            del totals[key]

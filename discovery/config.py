@@ -1,0 +1,54 @@
+"""What the config file can say."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Annotated
+
+import msgspec
+
+from nodecensus.discovery.families import Family, Row
+from nodecensus.discovery.frozen import FrozenDict
+from nodecensus.discovery.labels import DEFAULT_RULES, LabelRule
+from nodecensus.discovery.selector import Selector, parse_selector
+from nodecensus.errors import InputError
+
+OTHERS = "*"
+
+Cap = Annotated[int, msgspec.Meta(ge=0)]
+
+
+class Tenant(Row, frozen=True):
+    node_selector: str = ""
+    quota: Mapping[str, Cap] = FrozenDict()
+
+    def __post_init__(self) -> None:
+        self.pool()
+
+    def pool(self) -> Selector:
+        return parse_selector(self.node_selector, "nodeSelector")
+
+
+class Config(Row, frozen=True):
+    default_labels: bool = True
+    labels: tuple[LabelRule, ...] = ()
+    accelerators: tuple[Family, ...] = ()
+    tenants: Mapping[str, Tenant] = FrozenDict()
+    quota: Mapping[str, Cap] = FrozenDict()
+
+    def __post_init__(self) -> None:
+        for key, rules in Counter(rule.key for rule in self.labels).items():
+            if rules > 1:
+                raise InputError(f"labels: {key} has {rules} rules; list its resources in one")
+
+    def label_rules(self) -> tuple[LabelRule, ...]:
+        defaults = DEFAULT_RULES if self.default_labels else ()
+        return tuple({rule.key: rule for rule in (*defaults, *self.labels)}.values())
+
+    def tenant_name(self, namespace: str) -> str:
+        return namespace if namespace in self.tenants else OTHERS
+
+    def tenant(self, namespace: str | None) -> Tenant:
+        """Return a namespace's limits: none, if neither it nor "*" is listed."""
+        if namespace is None:
+            return Tenant()
+        return self.tenants.get(self.tenant_name(namespace), Tenant())

@@ -1,0 +1,267 @@
+"""From an object's JSON to its slim form. The decoder skips every field not declared here."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from functools import cache, lru_cache
+from sys import intern
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import field
+
+from nodecensus.discovery.frozen import FrozenDict
+from nodecensus.discovery.objects import Device, Node, Pod, ResourceClaim, ResourceSlice, Taint
+from nodecensus.discovery.pod_requests import ContainerStatus, PodResources, in_milli, pod_requests
+from nodecensus.discovery.quantity import parse_units
+from nodecensus.errors import InputError
+
+T = TypeVar("T")
+Json = bytes | msgspec.Raw
+
+
+class _Wire(msgspec.Struct, rename="camel", gc=False):
+    pass
+
+
+class _Metadata(_Wire):
+    name: Annotated[str, msgspec.Meta(min_length=1)]
+    namespace: str = "default"
+    uid: str = ""
+    resource_version: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+class _Condition(_Wire):
+    type: str = ""
+    status: str = ""
+    reason: str = ""
+
+
+class _NodeAnnotations(_Wire):
+    hami_register: str = field(default="", name="hami.io/node-nvidia-register")
+
+
+class _NodeMetadata(_Metadata):
+    labels: dict[str, str] = field(default_factory=dict)
+    annotations: _NodeAnnotations = field(default_factory=_NodeAnnotations)
+    creation_timestamp: datetime | None = None
+
+
+class _NodeSpec(_Wire):
+    unschedulable: bool = False
+    taints: tuple[Taint, ...] = ()
+
+
+class _NodeStatus(_Wire):
+    capacity: dict[str, str] = field(default_factory=dict)
+    allocatable: dict[str, str] = field(default_factory=dict)
+    conditions: tuple[_Condition, ...] = ()
+
+
+class _Node(_Wire):
+    metadata: _NodeMetadata
+    spec: _NodeSpec = field(default_factory=_NodeSpec)
+    status: _NodeStatus = field(default_factory=_NodeStatus)
+
+
+def decode_node(json: Json) -> Node:
+    node = decode(json, _Node)
+    metadata, status = node.metadata, node.status
+    created = metadata.creation_timestamp
+    return Node(
+        name=intern(metadata.name),
+        uid=metadata.uid,
+        resource_version=metadata.resource_version,
+        labels=_interned(metadata.labels),
+        capacity=_quantities("status.capacity", tuple(status.capacity.items())),
+        allocatable=_quantities("status.allocatable", tuple(status.allocatable.items())),
+        ready=any(c.type == "Ready" and c.status.lower() == "true" for c in status.conditions),
+        unschedulable=node.spec.unschedulable,
+        taints=node.spec.taints,
+        created=created.timestamp() if created else None,
+        hami_register=metadata.annotations.hami_register,
+    )
+
+
+class _PodSpec(PodResources, rename="camel", gc=False):
+    node_name: str = ""
+    resource_claims: tuple[_Wire, ...] = ()
+
+
+class _PodStatus(_Wire):
+    phase: str = ""
+    conditions: tuple[_Condition, ...] = ()
+    container_statuses: tuple[ContainerStatus, ...] = ()
+    init_container_statuses: tuple[ContainerStatus, ...] = ()
+
+
+class _Pod(_Wire):
+    metadata: _Metadata
+    spec: _PodSpec
+    status: _PodStatus = field(default_factory=_PodStatus)
+
+
+def decode_pod(json: Json) -> Pod:
+    pod = decode(json, _Pod)
+    status = pod.status
+    resize_refused = any(
+        c.type == "PodResizePending" and c.reason == "Infeasible" for c in status.conditions
+    )
+    statuses = status.container_statuses + status.init_container_statuses
+    return Pod(
+        key=pod.metadata.key,
+        uid=pod.metadata.uid,
+        resource_version=pod.metadata.resource_version,
+        node="" if status.phase in ("Succeeded", "Failed") else intern(pod.spec.node_name),
+        requests=pod_requests(pod.spec, statuses, resize_refused),
+        has_claims=bool(pod.spec.resource_claims),
+    )
+
+
+class _Attribute(_Wire):
+    string: str | None = None
+
+
+class _Capacity(_Wire):
+    value: str = "0"
+
+
+class _Consumption(_Wire):
+    counter_set: str
+
+
+class _Device(_Wire):
+    name: str
+    node_name: str = ""
+    attributes: dict[str, _Attribute] = field(default_factory=dict)
+    capacity: dict[str, _Capacity] = field(default_factory=dict)
+    consumes_counters: tuple[_Consumption, ...] = ()
+
+
+class _Pool(_Wire):
+    name: str
+    generation: int = 0
+
+
+class _SliceSpec(_Wire):
+    driver: str
+    pool: _Pool
+    node_name: str = ""
+    devices: tuple[_Device, ...] = ()
+
+
+class _Slice(_Wire):
+    metadata: _Metadata
+    spec: _SliceSpec
+
+
+def decode_slice(json: Json) -> ResourceSlice:
+    resource_slice = decode(json, _Slice)
+    metadata, spec = resource_slice.metadata, resource_slice.spec
+    return ResourceSlice(
+        key=metadata.name,
+        uid=metadata.uid,
+        resource_version=metadata.resource_version,
+        driver=intern(spec.driver),
+        pool=spec.pool.name,
+        generation=spec.pool.generation,
+        devices=tuple(_device(device, spec) for device in spec.devices),
+    )
+
+
+def _device(device: _Device, spec: _SliceSpec) -> Device:
+    # A name may be qualified with the driver's own domain, and means the same without it.
+    domain = f"{spec.driver}/"
+    memory = device.capacity.get("memory") or device.capacity.get(f"{domain}memory")
+    attributes = {
+        name.removeprefix(domain): attribute.string
+        for name, attribute in device.attributes.items()
+        if attribute.string is not None
+    }
+    return Device(
+        name=intern(device.name),
+        node=intern(device.node_name or spec.node_name),
+        attributes=_interned(attributes),
+        memory=parse_units(memory.value) if memory else 0,
+        counter_set=device.consumes_counters[0].counter_set if device.consumes_counters else "",
+    )
+
+
+class _Result(_Wire):
+    driver: str
+    pool: str
+    device: str
+    admin_access: bool = False
+
+
+class _Results(_Wire):
+    results: tuple[_Result, ...] = ()
+
+
+class _Allocation(_Wire):
+    devices: _Results = field(default_factory=_Results)
+
+
+class _Consumer(_Wire):
+    resource: str
+    name: str
+
+
+class _ClaimStatus(_Wire):
+    allocation: _Allocation = field(default_factory=_Allocation)
+    reserved_for: tuple[_Consumer, ...] = ()
+
+
+class _Claim(_Wire):
+    metadata: _Metadata
+    status: _ClaimStatus = field(default_factory=_ClaimStatus)
+
+
+def decode_claim(json: Json) -> ResourceClaim:
+    claim = decode(json, _Claim)
+    metadata, status = claim.metadata, claim.status
+    results = status.allocation.devices.results
+    return ResourceClaim(
+        key=metadata.key,
+        uid=metadata.uid,
+        resource_version=metadata.resource_version,
+        # Admin access is for monitoring: it keeps nobody else off the device.
+        devices=tuple((r.driver, r.pool, r.device) for r in results if not r.admin_access),
+        pods=tuple(
+            f"{metadata.namespace}/{consumer.name}"
+            for consumer in status.reserved_for
+            if consumer.resource == "pods"
+        ),
+    )
+
+
+def decode(json: Json, shape: type[T]) -> T:
+    try:
+        decoded: T = _decoder(shape).decode(json)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise InputError(str(error)) from None
+    return decoded
+
+
+@cache
+def _decoder(shape: type) -> "msgspec.json.Decoder[Any]":
+    # Not strict: a YAML dump gives every scalar as text.
+    return msgspec.json.Decoder(shape, strict=False)
+
+
+def _interned(texts: dict[str, str]) -> Mapping[str, str]:
+    """Nodes repeat each other's keys and values, which would be most of the cache's memory."""
+    return FrozenDict(zip(map(intern, texts), map(intern, texts.values()), strict=True))
+
+
+@lru_cache(maxsize=1024)
+def _quantities(place: str, items: tuple[tuple[str, str], ...]) -> Mapping[str, str]:
+    quantities = _interned(dict(items))
+    try:
+        in_milli(quantities)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    return quantities

@@ -1,0 +1,113 @@
+"""Why a node has each label, model and count, and who holds its devices."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from nodecensus.discovery.census import Census
+from nodecensus.discovery.config import Config
+from nodecensus.discovery.inventory import Accelerator, NodeState, used_by
+from nodecensus.discovery.labels import GPU_LABEL, Drivers, judge
+from nodecensus.discovery.names import suggest
+from nodecensus.discovery.objects import ClusterObjects, Node
+from nodecensus.discovery.pools import Pools
+from nodecensus.discovery.selector import Selector, selects
+from nodecensus.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class LabelExplanation:
+    key: str
+    current: str | None
+    wanted: str | None
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class ModelExplanation:
+    model: str
+    accelerator: Accelerator
+    reasons: tuple[str, ...]
+    holders: Mapping[str, int] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    node: str
+    labels: tuple[LabelExplanation, ...]
+    models: tuple[ModelExplanation, ...]
+    notes: tuple[str, ...]
+
+
+class Explainer:
+    """Answers for any node of one reading of a cluster."""
+
+    def __init__(self, objects: ClusterObjects, config: Config, selector: Selector = ()) -> None:
+        self.census = Census.of(objects, config, selector)
+        self._names = [node.name for node in objects.nodes]
+        self._selector, self._rules = selector, config.label_rules()
+        self._pools = None if "resourceslices" in objects.unread else Pools(objects.slices)
+
+    def drivers_on(self, node: Node) -> Drivers:
+        return self._pools.drivers_on(node.name) if self._pools else None
+
+    def misses_gpu_label(self, node: Node, now: float) -> bool:
+        """Tell whether a node offers NVIDIA cards in a way that the GPU rule doesn't see."""
+        state = self.census.state_of(node.name)
+        rule = next((rule for rule in self._rules if rule.key == GPU_LABEL), None)
+        return bool(
+            state
+            and rule
+            and any(offer.vendor == "nvidia.com" and offer.capacity for offer in state.offers)
+            and judge(rule, node, self.drivers_on(node), now).value is None
+        )
+
+    def explain(self, name: str, now: float) -> Explanation:
+        state = self.census.state_of(name)
+        if state is None:
+            raise InputError(f"there is no node {name!r}{suggest(name, self._names)}")
+        node = state.node
+        verdicts = [judge(rule, node, self.drivers_on(node), now) for rule in self._rules]
+        return Explanation(
+            node=name,
+            labels=tuple(
+                LabelExplanation(v.key, node.labels.get(v.key), v.value, v.reason) for v in verdicts
+            ),
+            models=tuple(_models(state)),
+            notes=tuple(self._notes(state, now)),
+        )
+
+    def _notes(self, state: NodeState, now: float) -> Iterator[str]:
+        node = state.node
+        if not selects(self._selector, node.labels):
+            yield "the node selector leaves this node out of the inventory, but not of labeling"
+        if not state.offers:
+            yield "it has no product label, accelerator resource above 0 or DRA device"
+            return
+        if self.misses_gpu_label(node, now):
+            yield f"it has NVIDIA cards, but {WIDEN_GPU_RULE}"
+        if node.unschedulable or not node.ready:
+            trouble = "cordoned" if node.unschedulable else "not ready"
+            yield f"it is {trouble}, so summary counts none of its devices as available"
+        if len({offer.vendor for offer in state.offers}) > 1:
+            yield f"of its vendors, {state.offers[-1].vendor} gives the node's one GPU type"
+        nvidia = [offer for offer in state.offers if offer.resource == "nvidia.com/gpu"]
+        if any(offer.named_by_vendor and (offer.physical or 0) > 1 for offer in nvidia):
+            yield "NVIDIA's labels describe one model; any other card here is counted under it"
+
+
+WIDEN_GPU_RULE = (
+    f"no nvidia.com/gpu in capacity, so no {GPU_LABEL}; a rule in the config file widens that "
+    "(resources: [nvidia.com/gpu, nvidia.com/gpu.shared, nvidia.com/mig-*], "
+    "drivers: [gpu.nvidia.com])"
+)
+
+
+def _models(state: NodeState) -> Iterator[ModelExplanation]:
+    held = sorted(used_by(state.holdings, by_namespace=False).items())
+    for offer in state.offers:
+        accelerator, reasons = state.info.accelerators[offer.model], offer.reasons
+        if offer.capacity > offer.count:
+            reasons += (f"{offer.capacity - offer.count} of {offer.capacity} are unhealthy",)
+        holders = {pod: units for (pod, model), units in held if model == offer.model}
+        known = None if accelerator.used is None else holders
+        yield ModelExplanation(offer.model, accelerator, reasons, known)

@@ -1,0 +1,54 @@
+"""Kubernetes quantities (`500m`, `1k`, `1.5Gi`, `1e3`) and durations (`90s`, `1h30m`)."""
+
+import math
+import re
+from fractions import Fraction
+from functools import lru_cache
+
+from nodecensus.errors import InputError
+
+_QUANTITY = re.compile(
+    r"(?P<sign>[+-]?)(?P<whole>[0-9]{0,99})(?:\.(?P<fraction>[0-9]{0,99}))?"
+    r"(?:[eE](?P<exponent>[+-]?[0-9]{1,3})|(?P<suffix>[KMGTPE]i|[numkMGTPE]))?"
+)
+_POWER_OF_TEN = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
+_POWER_OF_TWO = {"Ki": 10, "Mi": 20, "Gi": 30, "Ti": 40, "Pi": 50, "Ei": 60}
+_LARGEST_MILLI = (2**63 - 1) * 1000
+
+_DURATION_PART = re.compile(r"([0-9]+(?:\.[0-9]+)?)(ms|s|m|h)")
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+
+
+@lru_cache(maxsize=4096)
+def parse_milli(text: str) -> int:
+    """Return a quantity in thousandths, rounded up as the API server does."""
+    stripped = text.strip()
+    match = _QUANTITY.fullmatch(stripped)
+    if not stripped or match is None:
+        raise InputError(f"{text[:40]!r} is not a quantity; write one like 8, 500m, 1k or 16Gi")
+    fraction, suffix = match["fraction"] or "", match["suffix"]
+    digits = int(match["whole"] + fraction or 0) << _POWER_OF_TWO.get(suffix, 0)
+    if digits and match["sign"] == "-":
+        raise InputError(f"the quantity {text!r} is negative; write 0 or more")
+    tens = 3 - len(fraction) + int(match["exponent"] or _POWER_OF_TEN.get(suffix, 0))
+    milli: int = digits * 10**tens if tens >= 0 else math.ceil(Fraction(digits, 10**-tens))
+    return min(milli, _LARGEST_MILLI)
+
+
+def parse_units(text: str) -> int:
+    """Return a quantity in whole units, rounded up."""
+    return -(-parse_milli(text) // 1000)
+
+
+def scheduler_amount(resource: str, milli: int) -> int:
+    """Convert to what the scheduler counts in: millicores for CPU, whole units for the rest."""
+    return milli if resource == "cpu" else -(-milli // 1000)
+
+
+def parse_duration(text: str) -> float:
+    """Return the seconds in a duration, written as kubectl's flags take it."""
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
+        return float(text)
+    if not text or _DURATION_PART.sub("", text):
+        raise InputError(f"{text!r} is not a duration; write one like 30s, 10m or 1h30m")
+    return sum(float(number) * _SECONDS[unit] for number, unit in _DURATION_PART.findall(text))
