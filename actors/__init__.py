@@ -1,0 +1,1 @@
+"""The four actors (informer, predicate, patcher, discovery), their helpers and their wiring."""

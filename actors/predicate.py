@@ -1,0 +1,59 @@
+"""The predicate: passes on the changes that matter to the next actor, and notes each verdict."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Literal
+
+import msgspec
+
+from nodecensus.informers.cache import T, same_content
+from nodecensus.informers.changes import Change, ChangeChannel
+
+_REMEMBERED = 200
+
+
+class Judged(msgspec.Struct, frozen=True, gc=False):
+    seen_at: float
+    key: str
+    action: Literal["added", "modified", "deleted"]
+    resource_version: str
+    passed: bool
+
+
+class Verdicts:
+    """What one predicate has done, for the metrics and the REPL."""
+
+    def __init__(self) -> None:
+        self.passed = self.dropped = 0
+        self.latest: deque[Judged] = deque(maxlen=_REMEMBERED)
+
+    def note(self, change: Change[T], passed: bool) -> None:
+        self.passed += passed
+        self.dropped += not passed
+        if change.new is None:
+            self.latest.append(Judged(change.seen_at, change.key, "deleted", "", passed))
+        else:
+            action: Literal["added", "modified"] = "modified" if change.old else "added"
+            version = change.new.resource_version
+            self.latest.append(Judged(change.seen_at, change.key, action, version, passed))
+
+
+async def predicate(
+    source: ChangeChannel[T],
+    sink: ChangeChannel[T],
+    matters: Callable[[Change[T]], bool],
+    verdicts: Verdicts,
+) -> None:
+    async with source:
+        async for batch in source:
+            kept = []
+            for change in batch.changes:
+                verdicts.note(change, passed := matters(change))
+                if passed:
+                    kept.append(change)
+            sink.publish(kept, batch.status)
+
+
+def content_changed(change: Change[T]) -> bool:
+    """Discovery's test. It misses every field that the slim object leaves out."""
+    return change.old is None or change.new is None or not same_content(change.old, change.new)

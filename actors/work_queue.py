@@ -1,0 +1,80 @@
+"""A queue of keys, each held once, with a delay of its own."""
+
+import heapq
+import math
+from collections import OrderedDict
+from typing import Generic, TypeVar
+
+import trio
+
+K = TypeVar("K", bound=tuple[str, ...])
+
+
+class WorkQueue(Generic[K]):
+    """For one reader. Fresh keys go before delayed ones, so retries hold up no other key."""
+
+    def __init__(self) -> None:
+        self._fresh: OrderedDict[K, None] = OrderedDict()
+        self._due: dict[K, float] = {}
+        self._held: set[K] = set()
+        self._timeline: list[tuple[float, K]] = []  # May have entries that `_due` has dropped.
+        self._in_work: dict[K, bool] = {}  # Whether the key was added again meanwhile.
+        self._changed = trio.Event()
+
+    def __len__(self) -> int:
+        return len(self._fresh) + len(self._held) + len(self._in_work)
+
+    def add(self, key: K) -> None:
+        """Queue a key now, unless it is held. One that is in work gets another turn."""
+        if key in self._in_work:
+            self._in_work[key] = True
+        elif key not in self._held:
+            self._fresh[key] = None
+            self._changed.set()
+
+    async def take(self) -> K:
+        """Return the next key, which is then in work until `done` or `hold`."""
+        await trio.lowlevel.checkpoint()
+        while (key := self._next()) is None:
+            self._changed = trio.Event()
+            with trio.move_on_at(self._timeline[0][0] if self._timeline else math.inf):
+                await self._changed.wait()
+        self._in_work[key] = False
+        return key
+
+    def done(self, key: K, again_in: float = math.inf) -> None:
+        """End a turn, and perhaps book another. `add` brings that one forward."""
+        if self._in_work.pop(key):
+            self.add(key)
+        if trio.current_time() + again_in < self._due.get(key, math.inf) - 1:
+            self._book(key, again_in)
+
+    def hold(self, key: K, seconds: float) -> None:
+        """End a turn, and book another that nothing brings forward."""
+        del self._in_work[key]
+        self._held.add(key)
+        self._book(key, seconds)
+
+    def waits(self) -> dict[K, float]:
+        """Return the seconds until each key's turn may come."""
+        now = trio.current_time()
+        delayed = {key: max(due - now, 0) for key, due in self._due.items()}
+        return delayed | dict.fromkeys([*self._in_work, *self._fresh], 0.0)
+
+    def _book(self, key: K, seconds: float) -> None:
+        self._due[key] = trio.current_time() + seconds
+        heapq.heappush(self._timeline, (self._due[key], key))
+        self._changed.set()
+
+    def _next(self) -> K | None:
+        if self._fresh:
+            return self._fresh.popitem(last=False)[0]
+        while self._timeline and self._timeline[0][0] <= trio.current_time():
+            due, key = heapq.heappop(self._timeline)
+            if self._due.get(key) == due:
+                del self._due[key]
+                self._held.discard(key)
+                if key not in self._in_work:
+                    return key
+                self._in_work[key] = True
+        return None

@@ -1,0 +1,1 @@
+"""Talking to the API server. Generic over the kind, and knows nothing of accelerators."""

@@ -1,0 +1,97 @@
+"""The ways in which a request fails, each of which has its own answer."""
+
+import os
+import random
+import socket
+import ssl
+from http import HTTPStatus
+
+import msgspec
+
+from nodecensus.errors import ClusterError
+
+LONGEST_BACKOFF = 15.0
+_LONGEST_RETRY_AFTER = 300.0
+
+
+class RefusedError(ClusterError):
+    """Our credentials or the server's certificate are no good; trying again won't soon help."""
+
+
+class UnreachableError(ClusterError):
+    """No reply came."""
+
+
+class BrokenWatchError(ClusterError):
+    """A watch opened and then failed. It can resume where it was."""
+
+
+class LostPlaceError(ClusterError):
+    """A watch can't resume: only a new list tells what has happened since."""
+
+
+class _Cause(msgspec.Struct):
+    field: str = ""
+
+
+class _Details(msgspec.Struct, rename="camel"):
+    causes: tuple[_Cause, ...] = ()
+    retry_after_seconds: int = 0
+
+
+class _Status(msgspec.Struct):
+    message: str
+    code: int = 500
+    details: _Details = msgspec.field(default_factory=_Details)
+
+
+class ApiError(ClusterError):
+    """The server answered with an error. A `status` of None takes the code from the body."""
+
+    def __init__(self, action: str, status: int | None, body: bytes, retry_after: str = "") -> None:
+        try:
+            reply = msgspec.json.decode(body, type=_Status)
+        except (msgspec.DecodeError, UnicodeError):  # A 429, or a proxy's page, is not JSON.
+            reply = _Status(body[:200].decode(errors="replace"))
+        self.status = status or reply.code
+        self.fields = {cause.field for cause in reply.details.causes}
+        wait = float(retry_after) if retry_after.isdecimal() else reply.details.retry_after_seconds
+        self.retry_after = min(wait, _LONGEST_RETRY_AFTER)
+        detail = " ".join(reply.message.split())[:500] or "no reason was given"
+        super().__init__(f"cannot {action}: {detail} (HTTP {self.status})")
+
+
+def transport_fault(action: str, error: BaseException) -> ClusterError:
+    """Name the root cause of an HTTP library's error, which wraps it in much else."""
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            why = cause.verify_message
+            return RefusedError(f"cannot {action}: the server's certificate is not trusted: {why}")
+        if isinstance(cause, socket.gaierror):
+            return UnreachableError(f"cannot {action}: the host name was not found")
+        if isinstance(cause, ssl.SSLError):
+            return UnreachableError(f"cannot {action}: TLS failed: {cause.reason}")
+        if isinstance(cause, OSError) and cause.errno and not cause.__cause__:
+            return UnreachableError(f"cannot {action}: {os.strerror(cause.errno).lower()}")
+        if isinstance(cause, TimeoutError):
+            return UnreachableError(f"cannot {action}: timed out")
+        cause = cause.__cause__ or cause.__context__
+    return UnreachableError(f"cannot {action}: {str(error) or type(error).__name__}")
+
+
+def status_of(fault: ClusterError | None) -> int | None:
+    return fault.status if isinstance(fault, ApiError) else None
+
+
+def is_refusal(fault: ClusterError | None) -> bool:
+    """Tell a fault that someone must mend from one that may pass by itself."""
+    status = status_of(fault) or 0
+    passing = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.GONE, HTTPStatus.TOO_MANY_REQUESTS)
+    return isinstance(fault, RefusedError) or (400 <= status < 500 and status not in passing)
+
+
+def retry_delay(fault: ClusterError, failures: int, longest: float = LONGEST_BACKOFF) -> float:
+    """Double from a quarter of a second, with jitter, but wait at least as the server asks."""
+    delay = min(0.125 * 2.0 ** min(failures, 20), longest) * random.uniform(0.75, 1)
+    return max(delay, fault.retry_after if isinstance(fault, ApiError) else 0)

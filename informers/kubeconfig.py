@@ -1,0 +1,237 @@
+"""Finds the cluster and the user as kubectl and controllers do.
+
+The client library's own loader takes the last `current-context` of several files where kubectl
+takes the first, ignores impersonation, and quotes secrets in its errors.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+import yaml
+from msgspec import field
+from msgspec.structs import replace
+
+from nodecensus.errors import InputError
+
+T = TypeVar("T")
+StrPath = str | os.PathLike[str]
+
+SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+
+
+class _Entry(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
+    """A field that we don't know is refused by name, since ignoring it may be unsafe."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"  # The fields hold secrets.
+
+
+class Extension(msgspec.Struct, frozen=True):
+    name: str
+    extension: Any = None
+
+
+class Cluster(_Entry, frozen=True):
+    server: str = ""
+    certificate_authority: str = ""
+    certificate_authority_data: str = ""
+    insecure_skip_tls_verify: bool = False
+    tls_server_name: str = ""
+    proxy_url: str = ""
+    disable_compression: bool = False
+    extensions: tuple[Extension, ...] = ()
+
+
+class Variable(_Entry, frozen=True):
+    name: str
+    value: str = ""
+
+
+class ExecPlugin(_Entry, frozen=True, rename="camel"):
+    command: str
+    api_version: str
+    args: tuple[str, ...] = ()
+    env: tuple[Variable, ...] = ()
+    install_hint: str = ""
+    provide_cluster_info: bool = False
+    interactive_mode: str = "IfAvailable"
+
+
+class User(_Entry, frozen=True):
+    token: str = ""
+    token_file: str = field(default="", name="tokenFile")
+    username: str = ""
+    password: str = ""
+    client_certificate: str = ""
+    client_certificate_data: str = ""
+    client_key: str = ""
+    client_key_data: str = ""
+    exec: ExecPlugin | None = None
+    as_user: str = field(default="", name="as")
+    as_uid: str = ""
+    as_groups: tuple[str, ...] = ()
+    as_user_extra: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    extensions: tuple[Extension, ...] = ()
+
+    def has_secrets(self) -> bool:
+        return bool(self.token or self.token_file or self.password or self.exec)
+
+
+class _Context(msgspec.Struct):
+    cluster: str = ""
+    user: str = ""
+    namespace: str = "default"
+
+
+class _Named(msgspec.Struct):
+    name: str = ""
+    cluster: dict[str, Any] = field(default_factory=dict)
+    user: dict[str, Any] = field(default_factory=dict)
+    context: dict[str, Any] = field(default_factory=dict)
+
+
+class _File(msgspec.Struct, rename="kebab"):
+    current_context: str = ""
+    clusters: tuple[_Named, ...] = ()
+    users: tuple[_Named, ...] = ()
+    contexts: tuple[_Named, ...] = ()
+
+
+class Target(msgspec.Struct, frozen=True):
+    cluster: Cluster
+    user: User
+    namespace: str = "default"
+
+
+def find_target(
+    kubeconfig: StrPath | None = None,
+    context: str | None = None,
+    environ: Mapping[str, str] = os.environ,
+    service_account: Path = SERVICE_ACCOUNT,
+) -> Target:
+    """Try the given file, KUBECONFIG, the pod's service account and ~/.kube/config, in order."""
+    if kubeconfig:
+        return _from_files([Path(kubeconfig).expanduser()], context)
+    if listed := environ.get("KUBECONFIG"):
+        paths = [Path(path).expanduser() for path in listed.split(os.pathsep) if path]
+        if present := [path for path in paths if os.path.exists(path)]:
+            return _from_files(present, context)
+        raise InputError(f"no file in KUBECONFIG exists: {listed}")
+    host, port = environ.get("KUBERNETES_SERVICE_HOST"), environ.get("KUBERNETES_SERVICE_PORT")
+    if host and port and not context and os.path.exists(service_account / "token"):
+        return _in_cluster(f"[{host}]:{port}" if ":" in host else f"{host}:{port}", service_account)
+    default = Path(environ.get("HOME") or os.path.expanduser("~"), ".kube", "config")
+    if os.path.exists(default):
+        return _from_files([default], context)
+    raise InputError(
+        "no cluster is configured: there is no --kubeconfig, KUBECONFIG, "
+        "in-cluster service account or ~/.kube/config"
+    )
+
+
+def _in_cluster(address: str, folder: Path) -> Target:
+    namespace = folder / "namespace"
+    return Target(
+        Cluster(
+            server=f"https://{address}",
+            certificate_authority=str(folder / "ca.crt"),
+            disable_compression=True,  # On a cluster's own network it costs more than it saves.
+        ),
+        User(token_file=str(folder / "token")),
+        namespace.read_text().strip() if namespace.exists() else "default",
+    )
+
+
+def _from_files(paths: list[Path], wanted: str | None) -> Target:
+    files = {path: _read(path) for path in paths}
+    where = os.pathsep.join(map(str, paths))
+
+    def entry(section: str, name: str, shape: type[T]) -> tuple[T, Path]:
+        # The first file to name an entry wins, and paths in the entry are relative to that file.
+        for path, file in files.items():
+            for named in getattr(file, f"{section}s"):
+                if named.name == name:
+                    what = f"{path}: the {section} {name!r}"
+                    return _convert(getattr(named, section), shape, what), path.absolute().parent
+        raise InputError(f"the kubeconfig {where} has no {section} {name!r}")
+
+    name = wanted or next((f.current_context for f in files.values() if f.current_context), "")
+    if not name:
+        raise InputError(f"the kubeconfig {where} has no current-context; choose one by --context")
+    context, _ = entry("context", name, _Context)
+    cluster = _checked_cluster(*entry("cluster", context.cluster, Cluster), context.cluster)
+    user = _checked_user(*entry("user", context.user, User)) if context.user else User()
+    return Target(cluster, user, context.namespace or "default")
+
+
+def _checked_cluster(cluster: Cluster, folder: Path, name: str) -> Cluster:
+    server = cluster.server.rstrip("/")
+    if not is_web_address(server) or "@" in server:
+        raise InputError(f"the kubeconfig's cluster {name!r} needs a server like https://HOST:PORT")
+    has_authority = cluster.certificate_authority or cluster.certificate_authority_data
+    if cluster.insecure_skip_tls_verify and has_authority:
+        raise InputError(
+            f"the kubeconfig's cluster {name!r} has both a certificate-authority and "
+            "insecure-skip-tls-verify; remove one"
+        )
+    authority = _beside(folder, cluster.certificate_authority)
+    return replace(cluster, server=server, certificate_authority=authority)
+
+
+def _checked_user(user: User, folder: Path) -> User:
+    plugin = user.exec
+    if plugin and os.sep in plugin.command:
+        plugin = replace(plugin, command=_beside(folder, plugin.command))
+    if not user.as_user and (user.as_uid or user.as_groups or user.as_user_extra):
+        raise InputError("the kubeconfig has as-uid, as-groups or as-user-extra without `as`")
+    return replace(
+        user,
+        exec=plugin,
+        token_file=_beside(folder, user.token_file),
+        client_certificate=_beside(folder, user.client_certificate),
+        client_key=_beside(folder, user.client_key),
+    )
+
+
+def is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _beside(folder: Path, path: str) -> str:
+    return path and str(folder / path)
+
+
+def _read(path: Path) -> _File:
+    try:
+        tree = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read the kubeconfig {path}: {error.strerror}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        # The parser's own message quotes the line, which may hold a secret.
+        mark = getattr(error, "problem_mark", None)
+        place = f" at line {mark.line + 1}" if mark else ""
+        raise InputError(f"the kubeconfig {path} is not valid YAML{place}") from None
+    return _convert(_set_fields(tree or {}), _File, f"the kubeconfig {path}")
+
+
+def _set_fields(tree: Any) -> Any:
+    """kubectl writes null for what is not set."""
+    if isinstance(tree, dict):
+        return {key: _set_fields(value) for key, value in tree.items() if value is not None}
+    return [_set_fields(item) for item in tree] if isinstance(tree, list) else tree
+
+
+def _convert(tree: object, shape: type[T], what: str) -> T:
+    try:
+        return msgspec.convert(tree, shape)
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("Object contains unknown field", "nodecensus can't honour")
+        raise InputError(f"{what}: {problem}") from None
