@@ -57,7 +57,9 @@ class DiscoveryActor:
             census.set_unread(kind, "")
 
     async def run(
-        self, sources: Mapping[Plural, ChangeChannel[Any]], queries: trio.MemoryReceiveChannel[Query]
+        self,
+        sources: Mapping[Plural, ChangeChannel[Any]],
+        queries: trio.MemoryReceiveChannel[Query],
     ) -> None:
         updates: dict[Plural, Callable[[Any, Any], None]] = {
             "nodes": self._census.update_node,

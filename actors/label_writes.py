@@ -14,6 +14,8 @@ from nodecensus.informers.faults import ApiError
 
 logger = logging.getLogger("nodecensus")
 
+UNDONE = "the server took the patch, but a webhook or policy undid it"
+
 Send = Callable[[str, str, str, None, object], Awaitable[bytes]]  # As `Api.request`.
 
 

@@ -28,13 +28,12 @@ class Labeler:
         slices: Cache[ResourceSlice],
         rules: Sequence[LabelRule],
         settings: PatchSettings,
-        stats: PatchStats,
         wall_clock: Callable[[], float] = time.time,
     ) -> None:
         self._api, self._nodes, self._slices = api, nodes, slices
         self._rules, self._wall_clock = rules, wall_clock
         self._pools: Pools | None = None  # None while ResourceSlices are unknown or stale.
-        self.settings, self.stats, self.verdicts = settings, stats, Verdicts()
+        self.settings, self.stats, self.verdicts = settings, PatchStats(), Verdicts()
         self.patcher: Patcher | None = None  # None between runs.
 
     async def run(self) -> None:
@@ -70,7 +69,7 @@ class Labeler:
                 touched = set[str]()
                 for change in batch.changes:
                     touched |= pools.update(change.old, change.new)
-                known = batch.status.synced and not batch.status.fault
+                known = batch.status.is_current
                 if known and not self._pools:
                     touched = set(nodes)
                 self._pools, now = pools if known else None, trio.current_time()

@@ -11,7 +11,7 @@ import trio
 from cachetools import LRUCache, TTLCache
 
 from nodecensus.actors.fights import Fights
-from nodecensus.actors.label_writes import log_changes, took_effect
+from nodecensus.actors.label_writes import UNDONE, log_changes, took_effect
 from nodecensus.actors.token_bucket import TokenBucket
 from nodecensus.actors.work_queue import WorkQueue
 from nodecensus.discovery.labels import LabelPatch, LabelPlan
@@ -41,10 +41,10 @@ class PatchSettings(msgspec.Struct, frozen=True):
 class PatchStats:
     """Outlives a patcher, which lasts only for one term as leader."""
 
-    def __init__(self, observe_latency: Callable[[float], None] = lambda _seconds: None) -> None:
+    def __init__(self) -> None:
         self.results = Counter(dict.fromkeys(RESULTS, 0))
         self.fights = 0
-        self.observe_latency = observe_latency
+        self.observe_latency: Callable[[float], None] = lambda _seconds: None
 
 
 class Queued(msgspec.Struct, frozen=True):
@@ -155,8 +155,7 @@ class Patcher:
             message = "fight: another writer keeps undoing our label, so we slow down on this node"
             logger.warning(message, extra={"fields": fields})
         if not took_effect(plan.patch, reply):
-            undone = ClusterError("the server took the patch, but a webhook or policy undid it")
-            self._retry(key, undone, "undone")
+            self._retry(key, ClusterError(UNDONE), "undone")
             return
         self._written[key] = reply.resource_version
         self._stats.results["success"] += 1

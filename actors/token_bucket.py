@@ -12,8 +12,8 @@ class TokenBucket:
         self._next_at = trio.current_time() - self._slack
 
     async def wait(self) -> None:
-        while trio.current_time() < self._next_at:  # A pause may come while we sleep.
-            await trio.sleep_until(self._next_at)
+        while (next_at := self._next_at) > trio.current_time():  # noqa: ASYNC110
+            await trio.sleep_until(next_at)  # A pause may have come meanwhile.
 
     def spend(self) -> None:
         self._next_at = max(self._next_at, trio.current_time() - self._slack) + self._interval

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import lru_cache
 from sys import intern
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import field
@@ -68,7 +68,7 @@ class _Node(_Wire):
 
 
 def decode_node(json: Json) -> Node:
-    node = decode(json, _Node)
+    node = _decode(json, _Node)
     metadata, status = node.metadata, node.status
     created = metadata.creation_timestamp
     return Node(
@@ -105,7 +105,7 @@ class _Pod(_Wire):
 
 
 def decode_pod(json: Json) -> Pod:
-    pod = decode(json, _Pod)
+    pod = _decode(json, _Pod)
     status = pod.status
     resize_refused = any(
         c.type == "PodResizePending" and c.reason == "Infeasible" for c in status.conditions
@@ -159,7 +159,7 @@ class _Slice(_Wire):
 
 
 def decode_slice(json: Json) -> ResourceSlice:
-    resource_slice = decode(json, _Slice)
+    resource_slice = _decode(json, _Slice)
     metadata, spec = resource_slice.metadata, resource_slice.spec
     return ResourceSlice(
         key=metadata.name,
@@ -221,7 +221,7 @@ class _Claim(_Wire):
 
 
 def decode_claim(json: Json) -> ResourceClaim:
-    claim = decode(json, _Claim)
+    claim = _decode(json, _Claim)
     metadata, status = claim.metadata, claim.status
     results = status.allocation.devices.results
     return ResourceClaim(
@@ -238,18 +238,12 @@ def decode_claim(json: Json) -> ResourceClaim:
     )
 
 
-def decode(json: Json, shape: type[T]) -> T:
+def _decode(json: Json, shape: type[T]) -> T:
     try:
-        decoded: T = _decoder(shape).decode(json)
+        # Not strict: a YAML dump gives every scalar as text.
+        return msgspec.json.decode(json, type=shape, strict=False)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise InputError(str(error)) from None
-    return decoded
-
-
-@cache
-def _decoder(shape: type) -> "msgspec.json.Decoder[Any]":
-    # Not strict: a YAML dump gives every scalar as text.
-    return msgspec.json.Decoder(shape, strict=False)
 
 
 def _interned(texts: dict[str, str]) -> Mapping[str, str]:

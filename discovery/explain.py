@@ -111,3 +111,30 @@ def _models(state: NodeState) -> Iterator[ModelExplanation]:
         holders = {pod: units for (pod, model), units in held if model == offer.model}
         known = None if accelerator.used is None else holders
         yield ModelExplanation(offer.model, accelerator, reasons, known)
+
+
+def explanation_lines(explanation: Explanation) -> Iterator[str]:
+    yield f"Node: {explanation.node}"
+    yield "Labels:"
+    for label in explanation.labels:
+        now, due = ("absent" if v is None else f'"{v}"' for v in (label.current, label.wanted))
+        yield f"  {label.key}: {now}" + ("" if now == due else f", but should be {due}")
+        yield f"    {label.reason}"
+    yield "Accelerators:" if explanation.models else "Accelerators: none"
+    for model in explanation.models:
+        yield from _model_lines(model)
+    if explanation.notes:
+        yield "Notes:"
+        yield from (f"  {note}" for note in explanation.notes)
+
+
+def _model_lines(model: ModelExplanation) -> Iterator[str]:
+    entry = model.accelerator
+    used, cards, memory = (
+        "unknown" if value is None else f"{value}{unit}"
+        for value, unit in ((entry.used, ""), (entry.physical, ""), (entry.memory_mib, " MiB"))
+    )
+    yield f"  {model.model}"
+    yield f"    count {entry.count}, {entry.kind}, in use {used}, cards {cards}, memory {memory}"
+    yield from (f"    - {reason}" for reason in model.reasons)
+    yield from (f"    {pod} holds {units}" for pod, units in (model.holders or {}).items())

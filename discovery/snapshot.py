@@ -99,7 +99,9 @@ class Snapshot:
         """Place replicas of `count` devices of `model`, or of the pod in a manifest."""
         if model is not None and pod is None:
             workload = model_workload(model, count, tolerations, node_selector)
-        elif pod is not None and (model, count, node_selector) == (None, 1, None) and not tolerations:
+        elif (
+            pod is not None and (model, count, node_selector) == (None, 1, None) and not tolerations
+        ):
             workload = manifest_workload(pod)
         else:
             raise InputError("fit takes either a pod, or a model with its count and constraints")

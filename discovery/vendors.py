@@ -205,7 +205,7 @@ def _extended(family: Family, added: Family) -> Family:
         elif isinstance(ours, tuple):
             changes[name] = theirs + ours  # The user's labels are read first.
         elif isinstance(ours, dict):
-            changes[name] = ours | theirs  # type: ignore[assignment]
+            changes[name] = ours | theirs
         elif name != "vendor" and theirs != getattr(blank, name):
             changes[name] = theirs
     return replace(family, **changes)

@@ -15,6 +15,7 @@ from nodecensus.discovery.selector import (
     parse_selector,
     selector_from_labels,
 )
+from nodecensus.discovery.trees import as_text
 from nodecensus.errors import InputError
 
 T = TypeVar("T")
@@ -109,7 +110,7 @@ def model_workload(
         selector = parse_selector(node_selector, "node_selector")
     else:
         selector = selector_from_labels(node_selector or {})
-    tolerated = _convert(list(tolerations), tuple[Toleration, ...], "tolerations")
+    tolerated = _convert(as_text(list(tolerations)), tuple[Toleration, ...], "tolerations")
     return Workload(model=model, count=count, tolerations=tolerated, selector=selector)
 
 
@@ -117,7 +118,7 @@ def manifest_workload(manifest: Manifest) -> Workload:
     kind = manifest.get("kind") if isinstance(manifest, Mapping) else None
     if kind not in WORKLOAD_KINDS:
         raise InputError(f"expected the manifest of a {', '.join(WORKLOAD_KINDS)}, not {kind!r}")
-    whole = _convert(without_nulls(manifest), _Object, kind)
+    whole = _convert(as_text(manifest), _Object, kind)
     raw_spec, replicas, claims_volumes = whole.spec, 1, False
     if kind != "Pod":
         owner = _convert(whole.spec, _ControllerSpec, f"{kind} spec")
@@ -148,20 +149,11 @@ def check_number(what: str, number: object, at_least: int) -> None:
         raise InputError(f"{what} must be a whole number, {at_least} or more, not {number!r}")
 
 
-def without_nulls(tree: Any, is_labels: bool = False) -> Any:
-    """Drop null fields, as the API server does. A null label is an empty one."""
-    if isinstance(tree, Mapping):
-        return {
-            key: "" if value is None else without_nulls(value, key in ("labels", "nodeSelector"))
-            for key, value in tree.items()
-            if value is not None or is_labels
-        }
-    return [without_nulls(item) for item in tree] if isinstance(tree, list) else tree
-
-
 def _affinity(spec: _PodSpec) -> tuple[AffinityTerm, ...] | None:
     if spec.node_name:
-        return (AffinityTerm(match_fields=(Requirement("metadata.name", "In", (spec.node_name,)),)),)
+        return (
+            AffinityTerm(match_fields=(Requirement("metadata.name", "In", (spec.node_name,)),)),
+        )
     required = spec.affinity.node_affinity.required
     return None if required is None else required.node_selector_terms
 

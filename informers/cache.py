@@ -1,7 +1,7 @@
 """The objects of one kind, as last seen, and the channels that follow them."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import msgspec
 import trio
@@ -37,8 +37,8 @@ def same_content(old: T, new: T) -> bool:
     return _at_version(old, new.resource_version) == new
 
 
-def _at_version(slim: Any, version: str) -> Any:
-    return msgspec.structs.replace(slim, resource_version=version)
+def _at_version(slim: T, version: str) -> T:
+    return msgspec.structs.replace(slim, resource_version=version)  # type: ignore[type-var]
 
 
 class Cache(Generic[T]):

@@ -29,6 +29,10 @@ class Status(msgspec.Struct, frozen=True):
     def synced(self) -> bool:
         return self.lists > 0
 
+    @property
+    def is_current(self) -> bool:
+        return self.synced and self.fault is None
+
 
 class Batch(msgspec.Struct, Generic[T], frozen=True):
     changes: list[Change[T]]

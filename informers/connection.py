@@ -174,7 +174,9 @@ class Connection:
         except (aiohttp.ClientError, OSError) as error:
             raise transport_fault(action, error) from None
         if response.status >= 300:
-            raise ApiError(action, response.status, content, response.headers.get("Retry-After", ""))
+            raise ApiError(
+                action, response.status, content, response.headers.get("Retry-After", "")
+            )
         return content
 
     def _watch_pool(self) -> urllib3.PoolManager:

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test soak bench manifests image-test lock clean
+
+demo: $(VENV)/.sandbox
+	$(BIN)/nodecensus demo $(ARGS)
+
+test: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/pytest $(ARGS)
+
+soak: $(VENV)/.dev
+	$(BIN)/python -m tests.soak $(ARGS)
+
+bench: $(VENV)/.bench
+	$(BIN)/python -m bench $(ARGS)
+
+manifests: $(VENV)/.dev
+	$(BIN)/python -m tests.support.chart > k8s/base/nodecensus.yaml
+
+image-test: $(VENV)/.dev
+	$(BIN)/pytest tests/image/check_image.py
+
+lock: $(BIN)/python
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header \
+		--no-annotate pyproject.toml --output-file requirements.lock
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+# A marker file for each extra of pyproject.toml that is installed.
+$(VENV)/.sandbox $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/python
+	@echo "Installing nodecensus[$*] into $(VENV) ..."
+	@$(BIN)/pip install --quiet --editable '.[$*]'
+	@touch $@

@@ -1,0 +1,3 @@
+from nodecensus.cli import main
+
+main()

@@ -1,0 +1,112 @@
+"""Discovery for trio programs."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import trio
+
+from nodecensus.actors.discovery import Query, ask
+from nodecensus.actors.informer import Timing
+from nodecensus.actors.pipeline import Pipeline
+from nodecensus.discovery.inventory import Accelerator, NodeInfo
+from nodecensus.discovery.snapshot import Snapshot
+from nodecensus.files.settings import ConfigSource, load_config, load_selector
+from nodecensus.informers.kubeconfig import StrPath, Target, find_target
+
+PATIENCE = 15.0
+
+
+class Discovery:
+    """Answers from the cache, with no request to the API server. `open_discovery` makes one."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._queries = pipeline.queries
+
+    async def snapshot(self, *, usage: bool = True) -> Snapshot:
+        """Return the present state. With `usage=False`, Pods are not read for its sake."""
+        return (await ask(self._queries, usage)).snapshot
+
+    async def discover_nodes(self) -> dict[str, NodeInfo]:
+        """Return every accelerator node, in dicts that the caller may change."""
+        return (await self.snapshot(usage=False)).discover_nodes()
+
+    async def discover(self) -> dict[str, dict[str, Accelerator]]:
+        return (await self.snapshot(usage=False)).discover()
+
+    async def discover_node_gpu_types(self) -> dict[str, str]:
+        """Return one model a node. Of several vendors the last wins: intel > amd > nvidia."""
+        return (await self.snapshot(usage=False)).discover_node_gpu_types()
+
+    async def discover_usage(self) -> dict[str, int]:
+        """Return the units in use per model, or raise UnknownUsageError."""
+        return (await self.snapshot()).discover_usage()
+
+    def changes(self, *, usage: bool = True) -> AsyncIterator[Snapshot]:
+        """Yield the present snapshot, then the latest one whenever something has changed."""
+        return _Changes(self._queries, usage)
+
+
+class _Changes:
+    """Not a generator, which a caller who leaves the loop early would have to close."""
+
+    def __init__(self, queries: trio.MemorySendChannel[Query], usage: bool) -> None:
+        self._queries, self._usage, self._revision = queries, usage, -1
+
+    def __aiter__(self) -> "_Changes":
+        return self
+
+    async def __anext__(self) -> Snapshot:
+        answer = await ask(self._queries, self._usage, self._revision)
+        self._revision = answer.revision
+        return answer.snapshot
+
+
+@asynccontextmanager
+async def open_discovery(
+    kubeconfig: StrPath | None = None,
+    context: str | None = None,
+    node_selector: str | None = None,
+    config: ConfigSource = None,
+    *,
+    timeout: float = PATIENCE,
+) -> AsyncIterator[Discovery]:
+    """Watch a cluster for the length of the block, which starts once the Nodes are listed.
+
+    Raises ClusterError at once if we are refused, and if the server still fails after `timeout`
+    seconds. Later faults are ridden out, and show as `Snapshot.stale_seconds`.
+    """
+    pipeline = Pipeline(load_config(config), load_selector(node_selector))
+    async with serving(pipeline, find_target(kubeconfig, context), timeout) as discovery:
+        yield discovery
+
+
+@asynccontextmanager
+async def serving(pipeline: Pipeline, target: Target, patience: float) -> AsyncIterator[Discovery]:
+    from nodecensus.informers.connection import open_connection
+
+    async def serve() -> None:
+        # In a task of its own, so that the caller's code never sees our asyncio loop.
+        async with open_connection(target) as connection:
+            await pipeline.run(connection, Timing(), patience)
+
+    with bare_errors():
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(serve)
+            discovery = Discovery(pipeline)
+            await discovery.snapshot(usage=False)
+            yield discovery
+            nursery.cancel_scope.cancel()
+
+
+@contextmanager
+def bare_errors() -> Iterator[None]:
+    """Take a lone exception out of the groups that nurseries put around it."""
+    try:
+        yield
+    except BaseExceptionGroup as group:
+        lone: BaseException = group
+        while isinstance(lone, BaseExceptionGroup) and len(lone.exceptions) == 1:
+            lone = lone.exceptions[0]
+        if lone is group:
+            raise
+        raise lone from lone.__cause__

@@ -1,0 +1,88 @@
+"""`run`."""
+
+from typing import Any
+
+import click
+
+from nodecensus.cli.options import Duration, cluster_options, rate_options, switch
+
+
+@click.command(context_settings={"show_default": True})
+@cluster_options
+@switch("--enable-node-capacity-labeler", "With =false, nothing is written to Nodes.", default=True)
+@switch("--track-usage", "Also watch Pods and ResourceClaims, for the metrics and the REPL.")
+@switch("--dry-run", "Log the patches, and send none.")
+@rate_options
+@click.option(
+    "--health-probe-bind-address",
+    default=":8081",
+    metavar="ADDRESS",
+    help="For /healthz and /readyz; 0 turns them off.",
+)
+@click.option(
+    "--metrics-bind-address", default=":8080", metavar="ADDRESS", help="For /metrics; 0 is off."
+)
+@click.option(
+    "--repl-socket",
+    type=click.Path(),
+    show_default="in a private runtime folder",
+    help="Where `nodecensus repl` attaches; 0 is off.",
+)
+@switch("--leader-elect", "Patch only while holding the Lease `nodecensus`.")
+@click.option(
+    "--leader-election-namespace",
+    metavar="NAME",
+    show_default="the pod's own",
+    help="The Lease's namespace.",
+)
+@click.option(
+    "--watch-timeout",
+    type=Duration(shortest=1),
+    default="45s",
+    help="How long one watch lasts. A silent connection is noticed a tenth later.",
+)
+@click.option(
+    "--relist-period",
+    type=Duration(shortest=1),
+    default="30m",
+    help="How often to list afresh, for changes that no watch reports.",
+)
+@click.option(
+    "--log-level",
+    type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
+    default="info",
+)
+@click.option("--log-format", type=click.Choice(["text", "json"]), default="text")
+def run(**flags: Any) -> None:
+    """Run the controller, which keeps every node's labels right."""
+    import trio
+
+    from nodecensus.actors.informer import Timing
+    from nodecensus.actors.patcher import PatchSettings
+    from nodecensus.actors.pipeline import Pipeline
+    from nodecensus.api import bare_errors
+    from nodecensus.controller.logs import configure_logging
+    from nodecensus.controller.run import Settings, run_controller
+    from nodecensus.files.settings import load_config, load_selector
+    from nodecensus.informers.kubeconfig import find_target
+
+    configure_logging(flags["log_level"], flags["log_format"])
+    pipeline = Pipeline(load_config(flags["config"]), load_selector(None))
+    if flags["track_usage"]:
+        pipeline.usage_wanted.set()
+    target = find_target(flags["kubeconfig"], flags["context"])
+    # A dry run that took the lease would keep a real controller from labeling.
+    elects = flags["leader_elect"] and not flags["dry_run"]
+    settings = Settings(
+        label=flags["enable_node_capacity_labeler"],
+        patching=PatchSettings(flags["patch_qps"], flags["patch_burst"], flags["dry_run"]),
+        timing=Timing(flags["watch_timeout"], flags["relist_period"]),
+        lease_namespace=(flags["leader_election_namespace"] or target.namespace)
+        if elects
+        else None,
+        probe_address=flags["health_probe_bind_address"],
+        metrics_address=flags["metrics_bind_address"],
+        repl_socket=flags["repl_socket"],
+    )
+    with bare_errors():
+        trio.run(run_controller, target, pipeline, settings)

@@ -1,0 +1,89 @@
+"""`summary`."""
+
+import shutil
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from nodecensus.cli.inventory import NO_NODES
+from nodecensus.cli.options import Reading, reads
+from nodecensus.cli.output import print_data
+from nodecensus.terminal import remark, say, table, warn
+
+if TYPE_CHECKING:
+    from nodecensus.discovery.totals import ModelSummary, Summary
+
+
+@click.command()
+@reads
+@click.option(
+    "--require",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Exit 1 unless N are available: of --model, or else whole devices.",
+)
+@click.option("--model", metavar="MODEL", help="Only this model.")
+def summary(reading: Reading, require: int | None, model: str | None) -> None:
+    """Show total, allocated and available per model."""
+    from dataclasses import replace
+
+    from nodecensus.discovery.names import suggest
+
+    totals = reading.snapshot(needs_usage=require is not None).summary()
+    if model is not None:
+        known = [row.model for row in totals.models]
+        if model not in known:
+            warn(f"no node has {model}{suggest(model, known)}")
+        totals = replace(totals, models=tuple(row for row in totals.models if row.model == model))
+    if not print_data(reading, totals):
+        _print_summary(reading, totals)
+    available = sum(row.available or 0 for row in totals.models if model or row.kind == "whole")
+    if require is not None and available < require:
+        remark(f"{require} {model or 'whole devices'} required, but {available} available")
+        sys.exit(1)
+
+
+def _print_summary(reading: Reading, totals: "Summary") -> None:
+    header = ["MODEL", "KIND", "TOTAL", "ALLOCATED", "AVAILABLE"]
+    rows = [[row.model, row.kind, row.total, row.allocated, row.available] for row in totals.models]
+    if reading.output == "wide" or any(row.unhealthy for row in totals.models):
+        header.append("UNHEALTHY")
+        rows = [[*cells, row.unhealthy] for cells, row in zip(rows, totals.models, strict=True)]
+    if rows:
+        _print_with_bars(table(header, rows, not reading.no_headers), totals.models)
+    else:
+        remark(NO_NODES)
+    if not reading.no_headers:
+        cpus, memory = totals.cpu_millicores / 1000, totals.memory_bytes / 2**30
+        size = f"{cpus:,.0f} CPUs and {memory:,.0f} GiB allocatable"
+        say("", f"Nodes: {totals.nodes:,}, {totals.accelerator_nodes:,} with accelerators; {size}")
+
+
+def _print_with_bars(lines: list[str], models: Sequence["ModelSummary"]) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True)
+    full, empty, closed = "█░·" if console.encoding.startswith("utf") else "#-."
+    indent = max(map(len, lines)) + 3
+    width = min(max(shutil.get_terminal_size().columns - indent, 5), 30)
+    say(*lines[: -len(models)])
+    for line, row in zip(lines[-len(models) :], models, strict=True):
+        text = Text(line)
+        if row.total and row.allocated is not None and row.available is not None:
+            used, free = (_cells(n, row.total, width) for n in (row.allocated, row.available))
+            used = min(used, width - bool(free))
+            free = min(free, width - used)
+            rest = width - used - free
+            if row.allocated + row.available >= row.total:
+                free, rest = free + rest, 0
+            text = Text.assemble(
+                line.ljust(indent), (full * used, "yellow"), (empty * free, "green"), closed * rest
+            )
+        console.print(text)
+
+
+def _cells(units: int, total: int, width: int) -> int:
+    return max(round(width * units / total), 1) if units else 0

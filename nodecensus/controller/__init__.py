@@ -1,0 +1,1 @@
+"""The in-cluster controller: the actors, with probes, metrics and logs around them."""

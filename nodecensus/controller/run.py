@@ -1,0 +1,106 @@
+"""Starts everything in one nursery. A bug in any part ends the process, to be restarted."""
+
+import logging
+import secrets
+import signal
+import socket
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from functools import partial
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+import trio
+
+from nodecensus.actors.discovery import ask
+from nodecensus.actors.elector import Elector
+from nodecensus.actors.informer import Timing
+from nodecensus.actors.labeler import Labeler
+from nodecensus.actors.patcher import PatchSettings
+from nodecensus.actors.pipeline import Pipeline
+from nodecensus.controller import endpoints
+from nodecensus.controller.endpoints import Reply
+from nodecensus.controller.metrics import Metrics
+from nodecensus.informers.api import Api
+from nodecensus.informers.cache import Cache
+from nodecensus.informers.connection import open_connection
+from nodecensus.informers.kubeconfig import Target
+from nodecensus.repl.server import serve_state
+from nodecensus.repl.state import capture
+
+logger = logging.getLogger("nodecensus")
+
+OFF = "0"
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    label: bool
+    patching: PatchSettings
+    timing: Timing
+    lease_namespace: str | None  # None without leader election.
+    probe_address: str
+    metrics_address: str
+    repl_socket: str | None  # None for the default place.
+
+
+async def run_controller(target: Target, pipeline: Pipeline, settings: Settings) -> None:
+    """Run until SIGTERM or SIGINT."""
+    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+        async with open_connection(target) as api, trio.open_nursery() as nursery:
+            await _start(nursery, api, pipeline, settings)
+            fields = {"server": target.cluster.server, "labeling": settings.label}
+            logger.info("started", extra={"fields": fields})
+            await anext(signals)
+            logger.info("stopping")
+            nursery.cancel_scope.cancel()
+
+
+async def _start(nursery: trio.Nursery, api: Api, pipeline: Pipeline, settings: Settings) -> None:
+    nodes, slices = pipeline.caches["nodes"], pipeline.caches["resourceslices"]
+    labeler = Labeler(api, nodes, slices, pipeline.config.label_rules(), settings.patching)
+    elector = None
+    if settings.label and settings.lease_namespace:
+        identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
+        elector = Elector(api, settings.lease_namespace, identity)
+
+    # The two flags may name one address.
+    routes: dict[str, dict[str, Callable[[], Awaitable[Reply]]]] = defaultdict(dict)
+    routes[settings.probe_address] |= {"/healthz": _healthz, "/readyz": partial(_readyz, nodes)}
+    routes[settings.metrics_address] |= {"/metrics": Metrics(pipeline, labeler).scrape}
+    for address in routes.keys() - {OFF}:
+        flag = "--health-probe" if address == settings.probe_address else "--metrics"
+        listeners = await endpoints.listen(f"{flag}-bind-address", address)
+        nursery.start_soon(endpoints.serve, listeners, routes[address])
+    if settings.repl_socket != OFF:
+        state = partial(capture, pipeline, labeler if settings.label else None, elector)
+        await nursery.start(serve_state, settings.repl_socket, state)
+
+    nursery.start_soon(partial(pipeline.run, api, settings.timing, patience=0))
+    nursery.start_soon(_announce_sync, pipeline)
+    if elector:
+        nursery.start_soon(elector.run, labeler.run)
+    elif settings.label:
+        nursery.start_soon(labeler.run)
+
+
+async def _announce_sync(pipeline: Pipeline) -> None:
+    nodes = pipeline.caches["nodes"]
+    async with nodes.subscribe() as changes:
+        while not (await changes.receive()).status.synced:
+            pass
+    logger.info("synced", extra={"fields": {"nodes": len(nodes.objects)}})
+    if pipeline.config.quota or pipeline.config.tenants:
+        for warning in (await ask(pipeline.queries, with_usage=False)).snapshot.warnings:
+            logger.warning("%s", warning)
+
+
+async def _healthz() -> Reply:
+    return Reply(HTTPStatus.OK, "ok\n")  # A restart would not bring the API server back.
+
+
+async def _readyz(nodes: Cache[Any]) -> Reply:
+    if nodes.status.is_current:
+        return Reply(HTTPStatus.OK, "ok\n")
+    state = "stale" if nodes.status.synced else "not synced"
+    return Reply(HTTPStatus.SERVICE_UNAVAILABLE, f"{state}: {nodes.status.fault or 'listing'}\n")

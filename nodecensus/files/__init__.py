@@ -1,0 +1,1 @@
+"""Reads what users bring: saved dumps, manifests and the config file."""

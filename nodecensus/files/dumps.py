@@ -1,0 +1,98 @@
+"""Reads saved `kubectl get` output into the same slim objects that the informers keep."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from nodecensus.discovery import decode
+from nodecensus.discovery.census import Census
+from nodecensus.discovery.objects import AnyObject, ClusterObjects
+from nodecensus.discovery.snapshot import Snapshot
+from nodecensus.errors import InputError
+from nodecensus.files.documents import STANDARD_INPUT, StrPath, reading
+from nodecensus.files.items import SAVE_WITH, Item, read_items
+from nodecensus.files.settings import ConfigSource, load_config, load_selector
+
+_DECODERS: dict[str, Callable[[decode.Json], AnyObject]] = {
+    "Node": decode.decode_node,
+    "Pod": decode.decode_pod,
+    "ResourceSlice": decode.decode_slice,
+    "ResourceClaim": decode.decode_claim,
+}
+_SUFFIXES = (".json", ".yaml", ".yml")
+
+
+def load(
+    *paths: StrPath | Iterable[StrPath],
+    node_selector: str | None = None,
+    config: ConfigSource = None,
+) -> Snapshot:
+    """Return the Snapshot of saved files or folders; "-" is standard input."""
+    settings = load_config(config), load_selector(node_selector)
+    groups = ([each] if isinstance(each, str | os.PathLike) else each for each in paths)
+    return Census.of(read_dumps([path for group in groups for path in group]), *settings).snapshot()
+
+
+def read_dumps(paths: list[StrPath]) -> ClusterObjects:
+    found: dict[str, dict[str, Any]] = {}
+    for path in _files(paths):
+        with reading(path):
+            for item in read_items(path):
+                objects = found.setdefault(item.kind, {})
+                if item.json is not None and item.kind in _DECODERS:
+                    _keep_newest(objects, _decoded(item))
+    if not paths or (found and "Node" not in found):
+        names = ", ".join(map(str, paths)) or "no file"
+        raise InputError(f"{names}: there are no Nodes in it; save them with `{SAVE_WITH}`")
+
+    nodes, pods, slices, claims = (list(found.get(kind, {}).values()) for kind in _DECODERS)
+    cluster = ClusterObjects(nodes, pods, slices, claims)
+    if "Pod" not in found:
+        cluster.unread["pods"] = f"the dump has no Pods; save them too, with `{SAVE_WITH}`"
+    if "ResourceSlice" not in found:
+        cluster.unread["resourceslices"] = ""  # Most clusters have none, so it draws no warning.
+    if "ResourceClaim" not in found and any(pod.has_claims for pod in cluster.pods):
+        cluster.unread["resourceclaims"] = "pods in the dump use ResourceClaims; save those too"
+    return cluster
+
+
+def _files(paths: list[StrPath]) -> Iterator[StrPath]:
+    for path in dict.fromkeys(paths):
+        if path == STANDARD_INPUT or not os.path.isdir(path):
+            yield path
+            continue
+        inside = [
+            file
+            for file in sorted(Path(path).rglob("*"))
+            if file.suffix.lower() in _SUFFIXES and file.is_file()
+            if not any(part.startswith(".") for part in file.relative_to(path).parts)
+        ]
+        if not inside:
+            raise InputError(f"{os.fspath(path)}: this folder has no .json, .yaml or .yml file")
+        yield from inside
+
+
+def _decoded(item: Item) -> AnyObject:
+    assert item.json is not None
+    decoder = _DECODERS[item.kind]
+    try:
+        return decoder(item.json)
+    except InputError:
+        tree = item.tree()  # The slow way, for unquoted numbers and nulls.
+    try:
+        return decoder(msgspec.json.encode(tree))
+    except InputError as error:
+        metadata = tree.get("metadata")
+        name = metadata.get("name") if isinstance(metadata, dict) else None
+        raise InputError(f"{item.kind} {name or 'without a name'}: {error}") from None
+
+
+def _keep_newest(objects: dict[str, AnyObject], new: AnyObject) -> None:
+    """An object given twice counts once: the higher resourceVersion, or else the later one."""
+    old = objects.get(new.key)
+    if old and old.resource_version and new.resource_version:
+        new = max(new, old, key=lambda each: (len(each.resource_version), each.resource_version))
+    objects[new.key] = new

@@ -1,0 +1,154 @@
+"""The prompt, and the names that it offers."""
+
+import code
+import contextlib
+import dataclasses
+import os
+import pprint
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import msgspec
+
+import nodecensus
+from nodecensus.discovery.explain import Explainer, explanation_lines
+from nodecensus.errors import InputError, NodecensusError
+from nodecensus.repl.state import State
+from nodecensus.terminal import printable, remark, table
+
+BANNER = """\
+Python, on {source}. These are current at each prompt:
+  nodes        every cached node by name, with .labels, .capacity and .allocatable
+  snapshot     .nodes, .usage, .summary(), .tenants(), .fit(...), .grant([Request(...)])
+  why(NODE)    why a node has or lacks each label, and what the controller is doing about it
+  events       the latest changes, with each predicate's verdict
+  queue        the patcher's queue, with backoffs and last errors
+  watches      each watch's version, last contact and fault
+  labeler      on, off, dry run or standing by
+Tab completes, and Ctrl-D leaves."""
+
+
+class _Rows(list[Any]):
+    """A list that prints as a table."""
+
+    def __repr__(self) -> str:
+        if not self:
+            return "[]"
+        header = [name.upper().replace("_", "-") for name in self[0].__struct_fields__]
+        rows = (["-" if c is None else c for c in msgspec.structs.astuple(row)] for row in self)
+        return "\n".join(table(header, rows))
+
+
+class _Text(str):
+    __repr__ = str.__str__
+
+
+def names(state: State) -> dict[str, object]:
+    explainer = Explainer(state.objects, state.config, state.selector)
+    lost = [w.seconds_since_contact or 0.0 for w in state.watches if w.fault and w.synced]
+    snapshot = dataclasses.replace(
+        explainer.census.snapshot(), stale_seconds=max(lost, default=0.0)
+    )
+    synced = all(watch.synced for watch in state.watches if watch.resource == "nodes")
+
+    def why(node: str) -> str:
+        lines = [*explanation_lines(explainer.explain(node, time.time())), *_handling(state, node)]
+        return _Text("\n".join(map(printable, lines)))
+
+    if not synced:
+        remark(f"warning: nodes and snapshot are unknown: {state.objects.unread['nodes']}")
+    return {
+        "nodes": {node.name: node for node in state.objects.nodes} if synced else None,
+        "snapshot": snapshot if synced else None,
+        "why": why,
+        "events": _Rows(state.events),
+        "queue": _Rows(state.queue),
+        "watches": _Rows(state.watches),
+        "labeler": state.labeler,
+        "Request": nodecensus.Request,
+        "nodecensus": nodecensus,
+    }
+
+
+def evaluate(expression: str, state: State) -> str:
+    """Return an expression's value as text, for `-c`."""
+    try:
+        value = eval(expression, names(state))
+    except NodecensusError:
+        raise
+    except Exception as error:
+        raise InputError(f"{type(error).__name__}: {error}") from None
+    return value if isinstance(value, str) else repr(value)
+
+
+def interact(current: Callable[[], State], source: str) -> None:
+    console = _Console(current)
+    sys.displayhook = console.display
+    with _line_editing(console.names) if sys.stdin.isatty() else contextlib.nullcontext():
+        console.interact(BANNER.format(source=printable(source)), exitmsg="")
+
+
+class _Console(code.InteractiveConsole):
+    def __init__(self, current: Callable[[], State]) -> None:
+        self._current = current
+        self.names = names(current())
+        super().__init__(self.names)
+
+    def runcode(self, code: CodeType) -> None:
+        try:
+            self.names.update(names(self._current()))
+        except NodecensusError as error:
+            remark(f"warning: {error}; this is the last state that was seen")
+        super().runcode(code)
+
+    def showtraceback(self) -> None:
+        if isinstance(error := sys.exception(), NodecensusError):
+            remark(f"error: {error}")
+        else:
+            super().showtraceback()
+
+    def display(self, value: object) -> None:
+        if value is not None:
+            self.names["_"] = value
+            pprint.pprint(value, sort_dicts=False, width=100)
+
+
+def _handling(state: State, node: str) -> Iterable[str]:
+    yield "Controller:"
+    yield f"  labeler: {state.labeler}"
+    for watch in state.watches:
+        if watch.fault:
+            yield f"  the watch on {watch.resource} is out of contact: {watch.fault}"
+    for queued in state.queue:
+        if queued.node == node:
+            yield f"  queued: next turn in {queued.wait_seconds:g} s, {queued.failures} failures"
+            if queued.last_error:
+                yield f"  last error: {queued.last_error}"
+    for event in [event for event in state.events if event.name == node][-4:]:
+        verdict = f"the {event.predicate} predicate {event.verdict} it"
+        yield f"  {event.age_seconds:g} s ago: {event.action}; {verdict}"
+
+
+@contextlib.contextmanager
+def _line_editing(namespace: dict[str, object]) -> Iterator[None]:
+    import readline
+    import rlcompleter
+
+    readline.set_completer(rlcompleter.Completer(namespace).complete)
+    libedit = "libedit" in (readline.__doc__ or "")
+    readline.parse_and_bind("bind ^I rl_complete" if libedit else "tab: complete")
+    readline.set_history_length(1000)
+    state_home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    history = Path(state_home, "nodecensus", "repl_history")
+    with contextlib.suppress(OSError):
+        readline.read_history_file(history)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):  # A pod's root is read-only.
+            history.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            readline.write_history_file(history)

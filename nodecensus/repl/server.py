@@ -1,0 +1,89 @@
+"""Sends the controller's state to whoever connects to its socket, and never reads a byte.
+
+Whoever could run code here would hold the right to patch every node.
+"""
+
+import contextlib
+import errno
+import logging
+import os
+import socket
+import stat
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import trio
+
+from nodecensus.errors import InputError
+from nodecensus.repl.state import State, encode_state
+
+logger = logging.getLogger("nodecensus")
+
+SEND_TIMEOUT = 60.0
+
+
+def default_socket() -> Path:
+    runtime = os.environ.get("XDG_RUNTIME_DIR") or tempfile.gettempdir()
+    return Path(runtime, f"nodecensus-{os.getuid()}", "repl.sock")
+
+
+def is_private(folder: Path) -> bool:
+    found = folder.lstat()
+    return stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o77
+
+
+def is_served(path: Path) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.settimeout(1)
+        return probe.connect_ex(str(path)) == 0
+
+
+async def serve_state(
+    chosen: str | None,
+    capture: Callable[[], State],
+    task_status: trio.TaskStatus[None] = trio.TASK_STATUS_IGNORED,
+) -> None:
+    async def send(stream: trio.SocketStream) -> None:
+        with trio.move_on_after(SEND_TIMEOUT), contextlib.suppress(trio.BrokenResourceError):
+            for line in encode_state(capture()):
+                await stream.send_all(line)
+
+    try:
+        path = Path(chosen) if chosen else default_socket()
+        listener = _listen(path, must_be_private=not chosen)
+    except OSError as error:
+        problem = (
+            f"cannot serve the REPL at {chosen or 'its default place'}: {error.strerror or error}"
+        )
+        if chosen:
+            raise InputError(problem) from None
+        logger.warning("%s; choose another with --repl-socket", problem)
+        task_status.started()
+        return
+    try:
+        task_status.started()
+        await trio.serve_listeners(send, [listener])
+    finally:
+        _remove(path)
+
+
+def _listen(path: Path, must_be_private: bool) -> trio.SocketListener:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if must_be_private and not is_private(path.parent):
+        raise OSError(errno.EACCES, f"{path.parent} is open to other users")
+    if path.is_socket() and not is_served(path):
+        _remove(path)  # Left by a controller that was killed.
+    server = socket.socket(socket.AF_UNIX)
+    try:
+        server.bind(str(path))
+        path.chmod(0o600)  # Nobody can connect before `listen`.
+        server.listen()
+    except OSError:
+        server.close()
+        raise
+    return trio.SocketListener(trio.socket.from_stdlib_socket(server))
+
+
+def _remove(path: Path) -> None:
+    path.unlink(missing_ok=True)

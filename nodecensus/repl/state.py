@@ -1,0 +1,117 @@
+"""What the REPL can see of a cache and its actors, as plain data."""
+
+from collections.abc import Iterable, Iterator
+
+import msgspec
+import trio
+
+from nodecensus.actors.elector import Elector
+from nodecensus.actors.kinds import why_unread
+from nodecensus.actors.labeler import Labeler
+from nodecensus.actors.patcher import Queued
+from nodecensus.actors.pipeline import Pipeline
+from nodecensus.actors.predicate import Verdicts
+from nodecensus.discovery.config import Config
+from nodecensus.discovery.objects import ClusterObjects, Plural
+from nodecensus.discovery.selector import Selector
+
+_OBJECTS_A_LINE = 250
+_FIELDS = ("nodes", "pods", "slices", "claims")
+
+
+class Event(msgspec.Struct, frozen=True):
+    age_seconds: float
+    resource: str
+    name: str
+    action: str
+    resource_version: str
+    predicate: str
+    verdict: str
+
+
+class Watch(msgspec.Struct, frozen=True):
+    resource: str
+    synced: bool
+    objects: int
+    resource_version: str
+    lists: int
+    seconds_since_contact: float | None
+    fault: str | None
+
+
+class State(msgspec.Struct, frozen=True):
+    objects: ClusterObjects
+    config: Config
+    selector: Selector
+    labeler: str
+    events: tuple[Event, ...] = ()
+    queue: tuple[Queued, ...] = ()
+    watches: tuple[Watch, ...] = ()
+
+
+def capture(pipeline: Pipeline, labeler: Labeler | None, elector: Elector | None) -> State:
+    now, caches, watched = trio.current_time(), pipeline.caches, pipeline.watched()
+    unread: dict[Plural, str] = {
+        kind: reason if kind in watched else "the controller runs without --track-usage"
+        for kind, cache in caches.items()
+        if (reason := why_unread(kind, cache.status))
+    }
+    kinds: tuple[Plural, ...] = ("nodes", "pods", "resourceslices", "resourceclaims")
+    nodes, pods, slices, claims = (list(caches[kind].objects.values()) for kind in kinds)
+    events = [e for kind in watched for e in _events(kind, "discovery", pipeline.verdicts[kind])]
+    events += _events("nodes", "patcher", labeler.verdicts) if labeler else ()
+    return State(
+        objects=ClusterObjects(nodes, pods, slices, claims, unread),
+        config=pipeline.config,
+        selector=pipeline.selector,
+        labeler=_role(labeler, elector),
+        events=tuple(sorted(events, key=lambda event: -event.age_seconds)),
+        queue=tuple(labeler.patcher.queued()) if labeler and labeler.patcher else (),
+        watches=tuple(
+            Watch(
+                resource=kind,
+                synced=cache.status.synced,
+                objects=len(cache.objects),
+                resource_version=cache.resource_version,
+                lists=cache.status.lists,
+                seconds_since_contact=cache.last_contact and round(now - cache.last_contact, 1),
+                fault=str(cache.status.fault) if cache.status.fault else None,
+            )
+            for kind, cache in watched.items()
+        ),
+    )
+
+
+def encode_state(state: State) -> Iterator[bytes]:
+    """Yield JSON lines, so that the controller never holds a second copy of its cache."""
+    bare = msgspec.structs.replace(state, objects=ClusterObjects(unread=state.objects.unread))
+    yield msgspec.json.encode(bare) + b"\n"
+    for field in _FIELDS:
+        objects = getattr(state.objects, field)
+        for start in range(0, len(objects), _OBJECTS_A_LINE):
+            yield msgspec.json.encode({field: objects[start : start + _OBJECTS_A_LINE]}) + b"\n"
+    yield b"\n"  # The end, so that a state cut short isn't taken for a smaller cluster.
+
+
+def decode_state(lines: Iterator[bytes]) -> State:
+    state = msgspec.json.decode(next(lines, b""), type=State)
+    while (line := next(lines, b"")) != b"\n":
+        more = msgspec.json.decode(line, type=ClusterObjects)
+        for field in _FIELDS:
+            getattr(state.objects, field).extend(getattr(more, field))
+    return state
+
+
+def _events(resource: str, predicate: str, verdicts: Verdicts) -> Iterable[Event]:
+    now = trio.current_time()
+    for seen in verdicts.latest:
+        age, verdict = round(now - seen.seen_at, 1), "passed" if seen.passed else "dropped"
+        yield Event(age, resource, seen.key, seen.action, seen.resource_version, predicate, verdict)
+
+
+def _role(labeler: Labeler | None, elector: Elector | None) -> str:
+    if labeler is None:
+        return "off"
+    if elector and not elector.leading:
+        return f"standing by; the leader is {elector.holder or 'not known'}"
+    return "dry run" if labeler.settings.dry_run else "on"

@@ -1,0 +1,64 @@
+"""A small blocking client with which to set the sandbox's scene."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import urllib3
+
+from nodecensus.informers.faults import ApiError
+
+Object = dict[str, Any]
+
+
+class Admin:
+    def __init__(self, server: str, authority: Path, token: str) -> None:
+        self._server, self._token = server, token
+        self._pool = urllib3.PoolManager(
+            ca_certs=str(authority), maxsize=16, timeout=120, retries=False
+        )
+
+    def request(self, method: str, path: str, body: object = None) -> Any:
+        content_type = f"application/{'merge-patch+' if method == 'PATCH' else ''}json"
+        response = self._pool.request(
+            method,
+            self._server + path,
+            body=None if body is None else json.dumps(body),
+            headers={"Authorization": f"Bearer {self._token}", "Content-Type": content_type},
+        )
+        if response.status >= 300:
+            raise ApiError(f"{method} {path}", response.status, response.data)
+        return response.json() if "json" in response.headers["Content-Type"] else response.data
+
+    def get(self, path: str) -> Any:
+        return self.request("GET", path)
+
+    def create(self, manifest: Object) -> Any:
+        return self.request("POST", collection_of(manifest), manifest)
+
+    def patch(self, path: str, body: Object) -> Any:
+        return self.request("PATCH", path, body)
+
+    def delete(self, path: str, grace_seconds: int = 0) -> Any:
+        return self.request("DELETE", path, {"gracePeriodSeconds": grace_seconds})
+
+    def labels(self, node: str) -> dict[str, str]:
+        labels: dict[str, str] = self.get(f"/api/v1/nodes/{node}")["metadata"].get("labels", {})
+        return labels
+
+    def close(self) -> None:
+        for key in self._pool.pools.keys():  # noqa: SIM118 - this container can't be iterated.
+            self._pool.pools[key].close()
+
+
+def collection_of(manifest: Object) -> str:
+    version, kind = manifest["apiVersion"], manifest["kind"].lower()
+    root = f"/apis/{version}" if "/" in version else f"/api/{version}"
+    if namespace := manifest["metadata"].get("namespace"):
+        root += f"/namespaces/{namespace}"
+    plural = f"{kind[:-1]}ies" if kind.endswith("y") else kind + ("es" if kind[-1] == "s" else "s")
+    return f"{root}/{plural}"
+
+
+def path_of(manifest: Object) -> str:
+    return f"{collection_of(manifest)}/{manifest['metadata']['name']}"

@@ -1,0 +1,155 @@
+"""The main job, shown on a throwaway control plane with the real controller."""
+
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+from nodecensus.discovery.labels import GPU_LABEL, NEURON_LABEL
+from nodecensus.repl.sources import from_socket
+from nodecensus.sandbox import manifests
+from nodecensus.sandbox.binaries import find_programs
+from nodecensus.sandbox.control_plane import Sandbox, open_sandbox
+from nodecensus.sandbox.processes import wait_for
+from nodecensus.terminal import say
+
+_ACCOUNT = "nodecensus"
+_HEARTBEATS = 200
+_NODECENSUS = (sys.executable, "-m", "nodecensus")
+_H100 = {"nvidia.com/gpu.product": "NVIDIA-H100-80GB-HBM3", "nvidia.com/gpu.memory": "81559"}
+_MI300 = {"amd.com/gpu.product-name": "AMD_Instinct_MI300X_OAM", "amd.com/gpu.vram": "192G"}
+_NEURON = {"aws.amazon.com/neuron": "6", "aws.amazon.com/neuroncore": "12"}
+
+
+def run_demo(keep: bool) -> None:
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)  # So that each of them cleans up.
+    find_programs()
+    say("Starting etcd, kube-apiserver, kube-controller-manager and kube-scheduler on loopback.")
+    started = time.monotonic()
+    with open_sandbox() as sandbox:
+        _set_the_scene(sandbox)
+        say(f"Ready in {time.monotonic() - started:.1f} s, with `nodecensus run` watching.")
+        _show_labeling(sandbox)
+        _show_heartbeats(sandbox)
+        _show_inventory(sandbox)
+        if keep:
+            _keep(sandbox)
+    say("", "The sandbox is gone.")
+
+
+def _set_the_scene(sandbox: Sandbox) -> None:
+    admin = sandbox.admin
+    sandbox.start_component("kube-scheduler")
+    sandbox.start_component(
+        "kube-controller-manager", "--controllers=daemonset-controller,resourceclaim-controller"
+    )
+    admin.create(manifests.node("cpu-1"))
+    admin.create(manifests.node("gpu-1", labels=_H100))
+    admin.create(manifests.node("neuron-1"))
+    admin.create(manifests.node("amd-1", {"amd.com/gpu": "8"}, _MI300))
+    admin.create(manifests.daemon_set("gpu-monitor", GPU_LABEL))
+    rights = [manifests.LABELER_RIGHTS, manifests.DRA_RIGHTS, manifests.POD_RIGHTS]
+    token = sandbox.add_account(_ACCOUNT, rights)
+    flags = (
+        f"--kubeconfig={sandbox.write_kubeconfig(_ACCOUNT, {'token': token})}",
+        f"--repl-socket={sandbox.folder / 'repl.sock'}",
+        "--track-usage",
+        "--health-probe-bind-address=0",
+        "--metrics-bind-address=0",
+    )
+    controller = sandbox.start("nodecensus", [*_NODECENSUS, "run", *flags])
+
+    def is_synced() -> bool:
+        controller.check_running()
+        return "synced" in controller.log.read_text()
+
+    wait_for(is_synced, "the controller", timeout=60)
+    monitor = "/apis/apps/v1/namespaces/default/daemonsets/gpu-monitor"
+    wait_for(lambda: admin.get(monitor)["status"].get("observedGeneration"), "the DaemonSet")
+
+
+def _show_labeling(sandbox: Sandbox) -> None:
+    admin = sandbox.admin
+
+    def monitors() -> list[str]:
+        pods = admin.get("/api/v1/namespaces/default/pods")["items"]
+        return [pod["spec"]["nodeName"] for pod in pods if pod["spec"].get("nodeName")]
+
+    def advertise(node: str, resources: dict[str, str]) -> float:
+        started = time.monotonic()
+        status = {"capacity": resources, "allocatable": resources}
+        admin.patch(f"/api/v1/nodes/{node}/status", {"status": status})
+        return started
+
+    say("", "1. Device plugins report their capacity, and the labels follow.")
+    before = len(monitors())
+    gpus_came = advertise("gpu-1", {"nvidia.com/gpu": "8"})
+    _time(f"gpu-1 has {GPU_LABEL}", gpus_came, lambda: GPU_LABEL in admin.labels("gpu-1"))
+    scheduled = _milliseconds_until(monitors, gpus_came)
+    chips_came = advertise("neuron-1", _NEURON)
+    _time(
+        f"neuron-1 has {NEURON_LABEL}", chips_came, lambda: NEURON_LABEL in admin.labels("neuron-1")
+    )
+
+    say("", "2. A DaemonSet with affinity for the GPU label gets its pod.")
+    outcome = f"from {before} to {len(monitors())} pod, on {', '.join(monitors())}"
+    say(f"   gpu-monitor went {outcome}, {scheduled} ms after the capacity")
+
+    say("", "3. Someone puts the GPU label on a node that has no GPU.")
+    mislabelled = time.monotonic()
+    admin.patch("/api/v1/nodes/cpu-1", {"metadata": {"labels": {GPU_LABEL: "true"}}})
+    _time("cpu-1 has lost the stale label", mislabelled, lambda: not admin.labels("cpu-1"))
+
+
+def _show_heartbeats(sandbox: Sandbox) -> None:
+    say("", f"4. A kubelet sends {_HEARTBEATS} heartbeats.")
+    wait_for(lambda: not from_socket(sandbox.folder / "repl.sock").queue, "the patcher to rest")
+    before, started = len(sandbox.requests_by(_ACCOUNT, "patch")), time.monotonic()
+    for tick in range(1, _HEARTBEATS + 1):
+        node = sandbox.admin.patch("/api/v1/nodes/gpu-1/status", manifests.heartbeat(tick))
+    took = time.monotonic() - started
+
+    def has_judged_the_last() -> bool:
+        events = from_socket(sandbox.folder / "repl.sock").events
+        last = node["metadata"]["resourceVersion"]
+        return any(e.resource_version == last and e.predicate == "patcher" for e in events)
+
+    wait_for(has_judged_the_last, "the controller to see the heartbeats", every=0.1)
+    patches = len(sandbox.requests_by(_ACCOUNT, "patch")) - before
+    say(f"   sent in {took:.1f} s; the API server's audit log shows {patches} patches from us")
+
+
+def _show_inventory(sandbox: Sandbox) -> None:
+    sandbox.admin.create(manifests.pod("train", "gpu-1", {"nvidia.com/gpu": "6"}))
+    sandbox.admin.create(manifests.pod("serve", "amd-1", {"amd.com/gpu": "2"}))
+    say("", "5. Two workloads start. The inventory:")
+    for command in ("nodes", "summary"):
+        say("", f"$ nodecensus {command}")
+        subprocess.run([*_NODECENSUS, command, f"--kubeconfig={sandbox.kubeconfig}"], check=False)
+
+
+def _keep(sandbox: Sandbox) -> None:
+    nodecensus = shlex.join(_NODECENSUS)
+    say(
+        "",
+        "The sandbox stays up until Ctrl-C. In another terminal:",
+        f"  export KUBECONFIG={shlex.quote(str(sandbox.kubeconfig))}",
+        f"  {shlex.quote(str(find_programs(['kubectl'])['kubectl']))} get nodes --show-labels",
+        f"  {nodecensus} repl --repl-socket {shlex.quote(str(sandbox.folder / 'repl.sock'))}",
+    )
+    try:
+        signal.pause()
+    except KeyboardInterrupt:
+        return
+
+
+def _time(what: str, since: float, condition: Callable[[], object]) -> None:
+    say(f"   {what} after {_milliseconds_until(condition, since)} ms")
+
+
+def _milliseconds_until(condition: Callable[[], object], since: float) -> int:
+    wait_for(condition, "the cluster to react", every=0.002)
+    return round((time.monotonic() - since) * 1000)
