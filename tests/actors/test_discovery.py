@@ -1,0 +1,102 @@
+"""The discovery actor and its predicates, fed by real informers."""
+
+import pytest
+import trio
+
+from nodecensus import ClusterError, Discovery, FullDiscovery, UnknownUsageError
+from nodecensus.actors.informer import Timing
+from nodecensus.actors.pipeline import Pipeline
+from nodecensus.discovery.config import Config
+from nodecensus.informers.faults import UnreachableError
+from tests.support.builders import gpu_node, gpu_pod
+from tests.support.memory_api import MemoryApi, api_error
+
+
+@pytest.fixture
+def api():
+    return MemoryApi(gpu_node("n"), gpu_pod("p", "n", 3))
+
+
+def start(nursery, api):
+    pipeline = Pipeline(Config(), ())
+    nursery.start_soon(pipeline.run, api, Timing(), 15)
+    return Discovery(pipeline)
+
+
+async def test_a_call_waits_for_the_first_list_however_slow(nursery, autojump_clock, api):
+    api.latency = 100
+    discovery = start(nursery, api)
+    assert await discovery.discover_node_gpu_types() == {"n": "H100"}
+    assert isinstance(discovery, FullDiscovery)
+
+
+async def test_an_empty_cluster_gives_empty_results(nursery, autojump_clock):
+    discovery = start(nursery, MemoryApi())
+    assert await discovery.discover() == await discovery.discover_usage() == {}
+
+
+async def test_pods_are_read_only_once_usage_is_asked_for(nursery, autojump_clock, api):
+    discovery = start(nursery, api)
+    assert (await discovery.discover())["n"]["H100"].used is None
+    await trio.sleep(100)
+    assert api.times("list", "pods") == []
+    assert await discovery.discover_usage() == {"H100": 3}
+
+
+async def test_a_snapshot_is_shared_and_costs_no_request(nursery, autojump_clock, api):
+    discovery = start(nursery, api)
+    first = await discovery.snapshot()
+    await trio.sleep(1)
+    requests = len(api.requests)
+    api.relabel("n", {})
+    await trio.sleep(1)
+    assert await discovery.snapshot() is first
+    assert len(api.requests) == requests
+
+
+async def test_changes_skip_heartbeats_and_give_the_latest(nursery, autojump_clock, api):
+    changes = start(nursery, api).changes()
+    assert (await anext(changes)).usage == {"H100": 3}
+    api.relabel("n", {})
+    with trio.move_on_after(3600) as quiet:
+        await anext(changes)
+    assert quiet.cancelled_caught
+    for name in "qr":
+        api.put(gpu_pod(name, "n"))
+        await trio.sleep(1)
+    assert (await anext(changes)).usage == {"H100": 5}
+
+
+async def test_forbidden_pods_make_usage_unknown_until_they_are_allowed(
+    nursery, autojump_clock, api
+):
+    api.broken["list", "pods"] = api_error(403)
+    discovery = start(nursery, api)
+    with pytest.raises(UnknownUsageError, match="403"):
+        await discovery.discover_usage()
+    snapshot = await discovery.snapshot()
+    assert (list(snapshot.nodes), snapshot.usage, len(snapshot.warnings)) == (["n"], None, 1)
+    api.broken.clear()
+    await trio.sleep(15)
+    assert await discovery.discover_usage() == {"H100": 3}
+
+
+@pytest.mark.parametrize(("fault", "after"), [(api_error(403), 0), (UnreachableError("down"), 15)])
+async def test_when_a_call_gives_up(nursery, autojump_clock, api, fault, after):
+    api.broken["list", "nodes"] = fault
+    with pytest.raises(ClusterError) as caught:
+        await start(nursery, api).discover()
+    assert (str(caught.value), trio.current_time()) == (str(fault), after)
+
+
+async def test_a_snapshot_tells_how_long_it_has_been_stale(nursery, autojump_clock, api):
+    discovery = start(nursery, api)
+    assert (await discovery.snapshot()).stale_seconds == 0
+    api.broken["list", "nodes"] = UnreachableError("down")
+    api.break_watch(UnreachableError("down"))
+    await trio.sleep(100)
+    stale = await discovery.snapshot()
+    assert (stale.stale_seconds, stale.usage) == (100, {"H100": 3})
+    api.broken.clear()
+    await trio.sleep(15)
+    assert (await discovery.snapshot()).stale_seconds == 0

@@ -1,0 +1,100 @@
+import logging
+from itertools import pairwise
+
+import pytest
+import trio
+
+from nodecensus.actors.informer import Timing, informer
+from nodecensus.actors.kinds import NODES, SLICES
+from nodecensus.informers.cache import Cache
+from nodecensus.informers.faults import BrokenWatchError, UnreachableError
+from nodecensus.sandbox.manifests import node
+from tests.support.builders import device, resource_slice
+from tests.support.memory_api import MemoryApi, api_error
+
+
+async def started(nursery, api, kind=NODES):
+    cache = Cache(kind)
+    nursery.start_soon(informer, api, cache, Timing())
+    await trio.sleep(1)
+    return cache
+
+
+async def test_it_lists_once_and_then_follows_watch_after_watch(nursery, autojump_clock):
+    api = MemoryApi(node("a"))
+    cache = await started(nursery, api)
+    await trio.sleep(600)
+    api.put(node("b"))
+    api.delete("nodes", "a")
+    await trio.sleep(1)
+    assert (list(cache.objects), len(api.times("list"))) == (["b"], 1)
+    assert "resourceVersion" not in api.requests[0][3]
+
+
+@pytest.mark.parametrize(
+    ("fault", "lists"),
+    [
+        pytest.param(BrokenWatchError("reset"), 1, id="a broken watch resumes"),
+        pytest.param(api_error(500), 1, id="so does a server error"),
+        pytest.param(api_error(410), 2, id="an expired version relists"),
+        pytest.param(api_error(504), 2, id="so does one from the future"),
+        pytest.param(UnreachableError("down"), 2, id="so does an outage"),
+    ],
+)
+async def test_each_ending_has_its_answer(nursery, autojump_clock, fault, lists):
+    api = MemoryApi(node("a"))
+    cache = await started(nursery, api)
+    api.break_watch(fault)
+    api.put(node("b"))
+    await trio.sleep(0.1)
+    assert not cache.status.is_current
+    await trio.sleep(1)
+    assert (sorted(cache.objects), len(api.times("list"))) == (["a", "b"], lists)
+    assert cache.status.is_current
+
+
+async def test_it_backs_off_to_fifteen_seconds_and_warns_once(nursery, autojump_clock, caplog):
+    api = MemoryApi()
+    api.broken["list", "nodes"] = UnreachableError("down")
+    await started(nursery, api)
+    await trio.sleep(600)
+    gaps = [later - earlier for earlier, later in pairwise(api.times("list"))]
+    assert gaps[0] <= 0.25
+    assert all(11 < gap <= 15 for gap in gaps[7:])
+    assert [r.levelno for r in caplog.records].count(logging.WARNING) == 1
+
+
+async def test_it_waits_as_long_as_a_429_asks(nursery, autojump_clock):
+    api = MemoryApi()
+    api.break_watch(api_error(429, "40"))
+    await started(nursery, api)
+    await trio.sleep(41)
+    assert api.times("watch") == [0, 40]
+
+
+async def test_a_periodic_list_finds_what_no_watch_reports(nursery, autojump_clock):
+    api = MemoryApi(node("a"))
+    cache = await started(nursery, api)
+    del api.objects["nodes"]["a"]
+    await trio.sleep(1600)
+    assert "a" in cache.objects
+    await trio.sleep(400)
+    assert cache.objects == {}
+
+
+async def test_one_odd_object_is_reported_and_skipped(nursery, autojump_clock, caplog):
+    api = MemoryApi(node("odd", {"cpu": "many"}), node("fine"), node("turns-odd"))
+    cache = await started(nursery, api)
+    api.put(node("turns-odd", {"cpu": "many"}))
+    await trio.sleep(1)
+    assert list(cache.objects) == ["fine"]
+    assert "skipping nodes odd: status.capacity: cpu" in caplog.text
+
+
+async def test_an_api_that_is_not_served_is_empty_until_it_is(nursery, autojump_clock, caplog):
+    api = MemoryApi(resource_slice("n", [device("a")]))
+    api.faults["list", "resourceslices"].append(api_error(404))
+    cache = await started(nursery, api, SLICES)
+    assert (cache.status.is_current, cache.objects, caplog.text) == (True, {}, "")
+    await trio.sleep(60)
+    assert list(cache.objects) == ["n"]

@@ -1,0 +1,247 @@
+"""The patcher and its predicate, fed by a real informer."""
+
+import random
+from itertools import pairwise
+
+import pytest
+import trio
+
+from nodecensus.actors.informer import Timing, informer
+from nodecensus.actors.kinds import NODES, SLICES
+from nodecensus.actors.labeler import Labeler
+from nodecensus.actors.patcher import IN_FLIGHT, PatchSettings
+from nodecensus.discovery.labels import DEFAULT_RULES, GPU_LABEL, NEURON_LABEL, LabelRule
+from nodecensus.informers.cache import Cache
+from nodecensus.informers.faults import BrokenWatchError, UnreachableError
+from nodecensus.sandbox.manifests import node
+from tests.support.builders import GPU, device, resource_slice
+from tests.support.memory_api import MemoryApi, api_error
+
+NEURON = "aws.amazon.com/neuron"
+RIGHT = {GPU_LABEL: "true"}
+
+
+def unlabelled(*names):
+    return [node(name, {GPU: "1"}) for name in names]
+
+
+def start(nursery, api, rules=DEFAULT_RULES, **settings):
+    nodes, slices = Cache(NODES), Cache(SLICES)
+    labeler = Labeler(api, nodes, slices, rules, PatchSettings(**settings), trio.current_time)
+    for cache in (nodes, slices):
+        nursery.start_soon(informer, api, cache, Timing())
+    nursery.start_soon(labeler.run)
+    return labeler
+
+
+async def test_one_patch_holds_the_uid_and_the_changed_labels(nursery, autojump_clock):
+    api = MemoryApi(node("n", {NEURON: "0"}, {GPU_LABEL: "true", "other": "x"}), node("cpu"))
+    start(nursery, api)
+    await trio.sleep(3600)
+    assert api.patches() == [{"uid": "uid-0", "labels": {GPU_LABEL: None, NEURON_LABEL: "true"}}]
+
+
+async def test_heartbeats_are_dropped(nursery, autojump_clock):
+    api = MemoryApi(node("n", {GPU: "1"}, RIGHT))
+    labeler = start(nursery, api)
+    for _ in range(10):
+        await trio.sleep(1)
+        api.relabel("n", {})
+    await trio.sleep(1)
+    assert (labeler.verdicts.passed, labeler.verdicts.dropped, api.patches()) == (0, 11, [])
+
+
+async def test_a_heartbeat_ahead_of_our_own_event_causes_no_second_patch(nursery, autojump_clock):
+    api = MemoryApi(*unlabelled("n"))
+    api.latency = 1
+    start(nursery, api)
+    await trio.sleep(1.5)
+    api.relabel("n", {})
+    await trio.sleep(0.1)
+    api.watch_lag = 5
+    await trio.sleep(60)
+    assert len(api.patches()) == 1
+
+
+async def test_a_revert_that_coalesces_with_our_patch_is_repaired(nursery, autojump_clock):
+    api, reverts = MemoryApi(*unlabelled("n")), [{GPU_LABEL: None}]
+    api.after_patch = lambda name: reverts and api.relabel(name, reverts.pop())
+    start(nursery, api)
+    await trio.sleep(0.1)
+    assert (api.labels("n"), len(api.patches())) == (RIGHT, 2)
+
+
+async def test_a_burst_and_then_the_rate(nursery, autojump_clock):
+    api = MemoryApi(*unlabelled(*"abcde"))
+    start(nursery, api, qps=2, burst=3)
+    await trio.sleep(5)
+    assert api.times("patch") == [0, 0, 0, 0.5, 1]
+
+
+async def test_several_patches_are_in_flight(nursery, autojump_clock):
+    api = MemoryApi(*unlabelled(*map(str, range(IN_FLIGHT + 1))))
+    api.latency = 10
+    start(nursery, api)
+    await trio.sleep(60)
+    assert api.times("patch") == [10] * IN_FLIGHT + [20]
+
+
+async def test_the_cache_is_read_after_the_wait_for_a_token(nursery, autojump_clock):
+    api = MemoryApi(*unlabelled("first", "mended", "deleted", "remade", "last"))
+    start(nursery, api, qps=0.1, burst=1)
+    await trio.sleep(1)
+    api.relabel("mended", RIGHT)
+    api.delete("nodes", "deleted")
+    api.put(node("remade"))
+    await trio.sleep(60)
+    assert (api.times("patch"), api.labels("remade")) == ([0, 10], {})
+
+
+async def test_backoff_doubles_ignores_events_and_delays_no_other_node(nursery, autojump_clock):
+    api = MemoryApi(*unlabelled("refused"))
+    api.faults["patch", "nodes"].extend([api_error(403)] * 6)
+    labeler = start(nursery, api)
+    while len(api.patches()) < 6:
+        await trio.sleep(0.05)
+        api.relabel("refused", {})
+    gaps = [later - earlier for earlier, later in pairwise(api.times("patch"))]
+    assert all(0.75 <= gap / (0.25 * 2**n) <= 1 for n, gap in enumerate(gaps))
+    [queued] = labeler.patcher.queued()
+    assert (queued.node, queued.failures, "403" in queued.last_error) == ("refused", 6, True)
+    api.put(*unlabelled("other"))
+    await trio.sleep(0.01)
+    assert (api.labels("other"), api.labels("refused")) == (RIGHT, {})
+    await trio.sleep(8)
+    assert (api.labels("refused"), labeler.patcher.queued()) == (RIGHT, [])
+
+
+async def test_a_429_pauses_every_node(nursery, autojump_clock):
+    api = MemoryApi(*unlabelled("a"))
+    api.faults["patch", "nodes"].append(api_error(429, "7"))
+    start(nursery, api)
+    await trio.sleep(1)
+    api.put(*unlabelled("b"))
+    await trio.sleep(60)
+    assert api.times("patch") == pytest.approx([0, 7, 7.05])
+
+
+async def test_a_patch_undone_inside_a_200_is_a_failure(nursery, autojump_clock):
+    api = MemoryApi(*unlabelled("n"))
+    api.drops_patches = True
+    labeler = start(nursery, api)
+    await trio.sleep(5)
+    assert labeler.stats.results["success"] == 0 < labeler.stats.results["undone"] < 7
+    api.drops_patches = False
+    await trio.sleep(15)
+    assert api.labels("n") == RIGHT
+
+
+async def test_a_fight_slows_down_warns_once_and_is_forgotten_in_time(
+    nursery, autojump_clock, caplog
+):
+    api = MemoryApi(*unlabelled("n"))
+    api.after_patch = lambda name: api.relabel(name, {GPU_LABEL: None})
+    labeler = start(nursery, api)
+    await trio.sleep(1)
+    assert 3 < len(api.patches()) <= 10
+    await trio.sleep(600)
+    assert len(api.patches()) < 25
+    assert labeler.stats.fights == caplog.text.count("another writer") == 1
+    api.after_patch = lambda name: None
+    await trio.sleep(600)
+    for _ in range(2):
+        api.relabel("n", {GPU_LABEL: None})
+        await trio.sleep(0.01)
+        assert api.labels("n") == RIGHT
+
+
+async def test_capacity_that_comes_and_goes_is_no_fight(nursery, autojump_clock):
+    api = MemoryApi(node("n"))
+    labeler = start(nursery, api)
+    for resources in [{GPU: "1"}, {}] * 15:
+        api.put(api.objects["nodes"]["n"] | {"status": node("n", resources)["status"]})
+        await trio.sleep(0.1)
+    assert (labeler.stats.results["success"], labeler.stats.fights) == (30, 0)
+
+
+async def test_a_list_at_a_lower_version_than_our_patch_is_believed(nursery, autojump_clock):
+    api = MemoryApi(*unlabelled("n"))
+    restored = dict(api.objects["nodes"])
+    start(nursery, api)
+    await trio.sleep(1)
+    api.objects["nodes"], api.history = restored, api.history[:1]
+    api.break_watch(UnreachableError("down"))
+    await trio.sleep(1)
+    assert api.labels("n") == RIGHT
+
+
+async def test_a_dry_run_logs_once_and_sends_nothing(nursery, autojump_clock, caplog):
+    caplog.set_level("INFO")
+    api = MemoryApi(*unlabelled("n"))
+    start(nursery, api, dry_run=True)
+    for _ in range(3):
+        await trio.sleep(1)
+        api.relabel("n", {})
+    assert (api.patches(), caplog.text.count("would set")) == ([], 1)
+
+
+async def test_remove_after_needs_no_event(nursery, autojump_clock):
+    booting = node("n", labels=RIGHT)
+    booting["metadata"]["creationTimestamp"] = "1970-01-01T00:00:00Z"
+    api = MemoryApi(booting)
+    start(nursery, api, [LabelRule(GPU_LABEL, (GPU,), remove_after="10m")])
+    await trio.sleep(900)
+    assert api.times("patch") == [600]
+
+
+async def test_driver_rules_follow_slices_and_remove_nothing_while_they_are_unknown(
+    nursery, autojump_clock
+):
+    api = MemoryApi(node("dra"), node("stale", labels=RIGHT), resource_slice("dra", [device("a")]))
+    api.broken["list", "resourceslices"] = api_error(403)
+    start(nursery, api, [LabelRule(GPU_LABEL, drivers=("gpu.nvidia.com",))])
+    await trio.sleep(60)
+    assert api.patches() == []
+    api.broken.clear()
+    await trio.sleep(16)
+    assert (api.labels("dra"), api.labels("stale")) == (RIGHT, {})
+    api.delete("resourceslices", "dra")
+    await trio.sleep(0.1)
+    assert api.labels("dra") == {}
+
+
+@pytest.mark.parametrize("seed", range(60))
+async def test_any_interleaving_ends_right_and_then_quiet(nursery, autojump_clock, seed):
+    rng, api = random.Random(seed), MemoryApi()
+    labeler = start(nursery, api, qps=rng.choice([1, 50]), burst=2)
+    stored = api.objects["nodes"]
+    for _ in range(80):
+        name, action = rng.choice("abcd"), rng.randrange(8)
+        fresh = node(name, dict.fromkeys(rng.sample([GPU, NEURON], rng.randrange(3)), "0"))
+        if name not in stored or action == 0:
+            api.put(fresh)
+        elif action == 1:
+            api.delete("nodes", name)
+        elif action == 2:
+            api.put(stored[name] | {"status": fresh["status"]})
+        elif action <= 4:
+            key = rng.choice([GPU_LABEL, NEURON_LABEL])
+            api.relabel(name, {key: rng.choice(["true", "false", None])})
+        elif action == 5:
+            faults = [api_error(500), api_error(429, "1"), api_error(403), UnreachableError("down")]
+            api.faults["patch", "nodes"].append(rng.choice(faults))
+        elif action == 6:
+            api.break_watch(rng.choice([api_error(410), BrokenWatchError("reset")]))
+        else:
+            api.latency, api.watch_lag = rng.choice([0, 0.3]), rng.choice([0, 0.7])
+        await trio.sleep(rng.choice([0, 0, 0.1, 2]))
+    await trio.sleep(600)
+
+    for name, each in stored.items():
+        due = {GPU: GPU_LABEL, NEURON: NEURON_LABEL}
+        assert api.labels(name) == {
+            due[key]: "true" for key in due if key in each["status"]["capacity"]
+        }
+    patches = len(api.patches())
+    await trio.sleep(3600)
+    assert (len(api.patches()), labeler.patcher.depth()) == (patches, 0)

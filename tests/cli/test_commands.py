@@ -1,0 +1,187 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+import nodecensus as package
+from nodecensus.discovery.labels import GPU_LABEL, NEURON_LABEL
+from tests.support.builders import gpu_node, gpu_pod
+from tests.support.cases import CASES
+from tests.support.commands import NODECENSUS, nodecensus
+
+BASICS = CASES / "basics.yaml"
+H100 = "NVIDIA-H100-80GB-HBM3"
+
+
+def dump(*manifests):
+    return json.dumps(manifests).encode()
+
+
+def test_the_json_of_a_node():
+    manifests = dump(gpu_node("n"), gpu_pod("p", "n", 3))
+    result = nodecensus("nodes", "-f", "-", "-o", "json", stdin=manifests)
+    entry = {"vendor": "nvidia.com", "resource": "nvidia.com/gpu", "kind": "whole", "count": 8}
+    entry |= {"capacity": 8, "memory": "", "memory_mib": None, "physical": 8, "used": 3, "free": 5}
+    assert result.data["nodes"] == [
+        {
+            "name": "n",
+            "labels": {"nvidia.com/gpu.product": "H100"},
+            "ready": True,
+            "schedulable": True,
+            "accelerators": {"H100": entry},
+        }
+    ]
+    assert yaml.safe_load(nodecensus("nodes", "-f-", "-oyaml", stdin=manifests).out) == result.data
+
+
+def test_a_table_takes_kubectls_flags_and_both_selectors(monkeypatch):
+    monkeypatch.setenv("WVA_NODE_SELECTOR", "kubernetes.io/hostname!=alder")
+    flags = "--no-headers", "-L", "nvidia.com/gpu.memory", "-l", "nvidia.com/gpu.count>1"
+    [row] = nodecensus("nodes", "-f", BASICS, *flags).out.splitlines()
+    assert (row.split()[:2], row.split()[-1]) == (["birch", H100], "81559")
+
+
+@pytest.mark.parametrize("by", ["namespace", "node", "pod"])
+def test_a_breakdown_adds_up(by):
+    data = nodecensus("usage", "-f", BASICS, "--by", by, "-o", "json").data
+    assert data["usage"] == {H100: sum(models[H100] for models in data["by"].values())} == {H100: 7}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ("summary --require 10", 0),
+        ("summary --require 11", 1),
+        ("summary --require 2 --model Tesla-T4", 1),
+        ("summary --require 1 --model T4", 1),
+        ("labels", 0),
+        ("labels --exit-code", 1),
+        ("labels --exit-code -l kubernetes.io/hostname=plain", 0),
+        ("fit --model Tesla-T4 --count 1", 0),
+        ("fit --model Tesla-T4 --count 2", 1),
+    ],
+)
+def test_yes_and_no(arguments, code):
+    assert nodecensus(*arguments.split(), "-f", BASICS).code == code
+
+
+def test_shared_units_do_not_meet_a_need_for_whole_devices():
+    assert nodecensus("summary", "--require=1", "-f", CASES / "timeslice-renamed.yaml").code == 1
+
+
+@pytest.mark.parametrize("command", ["usage", "tenants", "summary --require 1", "fit --model H100"])
+def test_what_needs_usage_fails_without_it(command):
+    assert "no Pods" in nodecensus(*command.split(), "-f", "-", stdin=dump(gpu_node("n"))).error
+
+
+def test_what_does_not_need_usage_warns_and_shows_null():
+    result = nodecensus("summary", "-f", "-", "-o", "json", stdin=dump(gpu_node("n")))
+    assert (result.code, result.data["models"][0]["available"]) == (0, None)
+    assert result.err.startswith("warning: usage is unknown")
+    assert nodecensus("nodes", "-f", "-", "--no-usage", stdin=dump(gpu_node("n"))).err == ""
+
+
+def test_the_label_plan():
+    changes = nodecensus("labels", "-f", CASES / "label-rule.yaml", "-o", "json").data["changes"]
+    assert {"node": "stale", "set": {}, "remove": [GPU_LABEL, NEURON_LABEL]} in changes
+    assert {"node": "says-false", "set": {GPU_LABEL: "true"}, "remove": []} in changes
+
+
+@pytest.mark.parametrize(("case", "node"), [("timeslice-renamed", "vale"), ("dra-whole", "elm")])
+def test_nodes_that_the_gpu_rule_misses_are_pointed_out(case, node):
+    assert f"NVIDIA cards on {node}" in nodecensus("labels", "-f", CASES / f"{case}.yaml").err
+    assert "widens" in nodecensus("explain", node, "-f", CASES / f"{case}.yaml").out
+
+
+def test_fit_takes_a_deployment_among_other_objects(tmp_path):
+    template = gpu_pod("p", "", 4)
+    deployment = {"kind": "Deployment", "spec": {"replicas": 3, "template": template}}
+    (tmp_path / "app.yaml").write_text(yaml.safe_dump_all([{"kind": "Service"}, deployment]))
+    result = nodecensus("fit", "--pod", tmp_path / "app.yaml", "-f", BASICS, "-o", "json")
+    assert (result.code, result.data["requested"], result.data["limited_by"]) == (1, 3, "capacity")
+    assert result.data["rejected"]["plain"] == ["Insufficient nvidia.com/gpu"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nodes"], "KUBECONFIG"),
+        (["run"], "KUBECONFIG"),
+        (["nodes", "--bogus"], "No such option"),
+        (["nodes", "-f", BASICS, "-l", "a!"], "-l 'a!'"),
+        (["nodes", "-f", BASICS, "-w"], "needs a cluster"),
+        (["explain", "aldr", "-f", BASICS], "the nearest is alder"),
+        (["labels", "--apply", "-f", BASICS], "can't be written to a file"),
+        (["fit", "-f", BASICS], "either --pod"),
+        (["run", "--patch-qps=0"], "--patch-qps"),
+        (["run", "--enable-node-capacity-labeler=perhaps"], "perhaps"),
+        (["repl", "--repl-socket", "missing.sock"], "no controller answers"),
+        (["repl", "-f", BASICS, "-c", "nodes['absent']"], "KeyError"),
+    ],
+)
+def test_errors_are_one_plain_line(arguments, message):
+    assert message in nodecensus(*arguments).error
+
+
+EVIL = "x\x1b[2J\x9b31m\r\u202e[red]"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *(["nodes", "-o", form] for form in ("wide", "json", "yaml")),
+        *[["summary"], ["usage", "--by=pod"], ["labels"], ["explain", EVIL], ["explain", "x"]],
+        *[["tenants"], ["fit", "--model", EVIL], ["repl", "-c", "list(nodes)[0]"]],
+    ],
+)
+def test_escape_sequences_never_reach_the_terminal(arguments):
+    manifests = dump(gpu_node(EVIL, model=EVIL), gpu_pod(EVIL, EVIL))
+    result = nodecensus(*arguments, "-f", "-", stdin=manifests)
+    assert "[red]" in result.out + result.err
+    assert (result.out + result.err).replace("\n", "").isprintable()
+
+
+def test_a_narrow_terminal_shortens_nothing():
+    model = "M" * 63
+    manifests, narrow = dump(gpu_node("n", model=model), gpu_pod("p", "n")), {"COLUMNS": "40"}
+    row = nodecensus("summary", "-f-", stdin=manifests, env=os.environ | narrow).out.splitlines()[1]
+    assert row.split() == [model, "whole", "8", "1", "7", "█░░░░"]
+
+
+def test_a_closed_pipe_is_no_error():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [*NODECENSUS, "nodes", "-f", BASICS], stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert done.stderr == b""
+
+
+def test_the_repl_keeps_its_variables_between_prompts():
+    session = b"count = len(nodes)\nprint(count, snapshot.usage)\n"
+    result = nodecensus("repl", "-f", BASICS, stdin=session)
+    assert f"4 {{'{H100}': 7}}" in result.out
+    assert "why(NODE)" in result.err
+
+
+def test_completion():
+    script = nodecensus("completion", "bash").out
+    typed = "COMP_WORDS=(nodecensus su); COMP_CWORD=1; _nodecensus_completion nodecensus"
+    path = {"PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}
+    shell = ["bash", "-c", f"{script}\n{typed}; echo $COMPREPLY"]
+    assert subprocess.check_output(shell, env=os.environ | path, text=True) == "summary\n"
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["run", "--help"], ["nodes", "-f", BASICS]])
+def test_neither_kubernetes_nor_trio_is_imported_without_a_cluster(arguments):
+    imports = nodecensus(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).err.split()
+    assert "click" in imports
+    assert not {"trio", "kubernetes", "rich"} & set(imports)
+
+
+def test_every_public_name_exists():
+    assert all(getattr(package, name) for name in package.__all__)

@@ -1,0 +1,18 @@
+import os
+
+import hypothesis
+import pytest
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch, tmp_path):
+    """Keep every test away from the developer's own cluster, proxy and controller."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy") or name.startswith(("KUBERNETES_", "WVA_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "no-kubeconfig"))
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))

@@ -1,0 +1,113 @@
+import pytest
+
+from nodecensus import InputError, UnknownUsageError
+from nodecensus.sandbox.manifests import node, pod
+from tests.support.builders import GPU, device, gpu_node, gpu_pod, resource_slice, snapshot_of
+
+GPU_TAINT = {"key": GPU, "value": "true", "effect": "NoSchedule"}
+TEAM_TAINT = {"key": "team", "value": "a", "effect": "NoExecute"}
+
+
+def wanted(limits=None, **spec):
+    manifest = pod("new", "", limits or {GPU: 1})
+    manifest["spec"] |= spec
+    return manifest
+
+
+def test_free_devices_on_different_nodes_make_no_replica():
+    result = snapshot_of(*(gpu_node(name, 1) for name in "abcde")).fit(model="H100", count=4)
+    assert (result.placed, result.limited_by) == (0, "capacity")
+    assert result.rejected == dict.fromkeys("abcde", (f"Insufficient {GPU}",))
+
+
+def test_the_tightest_node_is_filled_first():
+    nodes = gpu_node("whole"), gpu_node("half"), gpu_node("tight")
+    snapshot = snapshot_of(*nodes, gpu_pod("p", "half", 4), gpu_pod("q", "tight", 6))
+    result = snapshot.fit(model="H100", count=2, replicas=3)
+    assert list(result.placements.items()) == [("tight", 1), ("half", 2)]
+    assert (result.limited_by, result.rejected) == (None, {})
+
+
+def test_a_model_tolerates_only_its_own_resources_taint():
+    snapshot = snapshot_of(gpu_node("a", taints=[GPU_TAINT]), gpu_node("b", taints=[TEAM_TAINT]))
+    assert snapshot.fit(model="H100").rejected == {
+        "b": ("node(s) had untolerated taint {team: a}",)
+    }
+    assert snapshot.fit(model="H100", tolerations=[{"operator": "Exists"}]).rejected == {}
+    assert snapshot.fit(pod=wanted()).placed == 0
+
+
+def test_every_lacking_resource_is_a_reason():
+    small = node("n", {"pods": "1", "cpu": "2"})
+    snapshot = snapshot_of(small, pod("p", "n", {"cpu": "1500m"}))
+    reasons = snapshot.fit(pod=wanted({"cpu": 1, "memory": "1Gi", GPU: 1})).rejected["n"]
+    assert reasons == ("Too many pods", "Insufficient cpu", f"Insufficient {GPU}")
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec", "requested"),
+    [
+        ("Deployment", {"replicas": 3}, 3),
+        ("StatefulSet", {}, 1),
+        ("Job", {"parallelism": 4, "completions": 2}, 2),
+    ],
+)
+def test_replicas_come_from_the_manifest(kind, spec, requested):
+    manifest = {"kind": kind, "spec": spec | {"template": wanted()}}
+    assert snapshot_of(gpu_node("n")).fit(pod=manifest).placements == {"n": requested}
+
+
+@pytest.mark.parametrize(
+    ("spec", "unchecked"),
+    [
+        ({"affinity": {"podAffinity": {"any": 1}}}, "pod affinity"),
+        ({"affinity": {"podAntiAffinity": {"any": 1}}}, "pod anti-affinity"),
+        ({"topologySpreadConstraints": [{}]}, "topology spread"),
+        ({"volumes": [{"name": "v", "persistentVolumeClaim": {}}]}, "volumes"),
+        ({"containers": [{"ports": [{"hostPort": 80}]}]}, "host ports"),
+        ({"hostNetwork": True, "containers": [{"ports": [{"containerPort": 80}]}]}, "host ports"),
+        ({"resourceClaims": [{"name": "gpu"}]}, "DRA claims"),
+        ({"schedulerName": "volcano"}, "the scheduler volcano"),
+        ({"runtimeClassName": "kata"}, "RuntimeClass kata"),
+    ],
+)
+def test_what_is_not_modelled_is_listed(spec, unchecked):
+    snapshot = snapshot_of(gpu_node("n"))
+    [listed] = snapshot.fit(pod=wanted(**spec)).unchecked
+    assert unchecked in listed
+    assert snapshot.fit(pod=wanted(volumes=[{"name": "v", "emptyDir": {}}])).unchecked == ()
+
+
+def test_dra_devices_count_for_a_model_and_are_marked_unchecked():
+    result = snapshot_of(node("n"), resource_slice("n", [device("a")])).fit(model="NVIDIA-H100")
+    assert result.placed == 1
+    assert "DRA" in result.unchecked[0]
+
+
+def test_a_pods_quota_follows_the_model_of_each_node():
+    nodes = gpu_node("h", 4), gpu_node("t", 8, "T4")
+    result = snapshot_of(*nodes, config={"quota": {"H100": 1}}).fit(pod=wanted(), replicas=12)
+    assert (result.placements, result.limited_by) == ({"h": 1, "t": 8}, "quota")
+
+
+def test_unknown_usage_is_an_error_and_not_a_yes():
+    with pytest.raises(UnknownUsageError, match="no right"):
+        snapshot_of(gpu_node("n"), unread={"pods": "no right"}).fit(model="H100")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {},
+        {"model": "H100", "count": 0},
+        {"model": "H100", "replicas": -1},
+        {"model": "H100", "pod": wanted()},
+        {"model": "H100", "tolerations": [{"operator": "Maybe"}]},
+        {"pod": {"kind": "Service"}},
+        {"pod": wanted(containers=[])},
+        {"pod": wanted({GPU: "many"})},
+    ],
+)
+def test_bad_arguments(arguments):
+    with pytest.raises(InputError):
+        snapshot_of(gpu_node("n")).fit(**arguments)

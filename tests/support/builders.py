@@ -1,0 +1,74 @@
+"""Manifests for tests, and the Snapshot that they give."""
+
+import json
+
+from nodecensus.discovery import decode
+from nodecensus.discovery.census import Census
+from nodecensus.discovery.objects import ClusterObjects
+from nodecensus.discovery.selector import parse_selector
+from nodecensus.files.settings import load_config
+from nodecensus.sandbox.manifests import node, pod
+
+GPU = "nvidia.com/gpu"
+DECODERS = {
+    "Node": decode.decode_node,
+    "Pod": decode.decode_pod,
+    "ResourceSlice": decode.decode_slice,
+    "ResourceClaim": decode.decode_claim,
+}
+
+
+def gpu_node(name, gpus=8, model="H100", labels=None, **spec):
+    labels = {"nvidia.com/gpu.product": model, **(labels or {})}
+    return node(name, {GPU: str(gpus)}, labels) | {"spec": spec}
+
+
+def gpu_pod(name, on_node, gpus=1, namespace="default"):
+    return pod(name, on_node, {GPU: str(gpus)}, namespace)
+
+
+def device(name, memory="80Gi", counters=None, **attributes):
+    attributes = {"productName": "NVIDIA H100", "type": "gpu"} | attributes
+    return {
+        "name": name,
+        "attributes": {key: {"string": value} for key, value in attributes.items()},
+        "capacity": {"memory": {"value": memory}},
+        **({"consumesCounters": [{"counterSet": counters}]} if counters else {}),
+    }
+
+
+def resource_slice(on_node, devices, name=None, generation=1, driver="gpu.nvidia.com"):
+    pool = {"name": on_node, "generation": generation, "resourceSliceCount": 1}
+    return {
+        "apiVersion": "resource.k8s.io/v1",
+        "kind": "ResourceSlice",
+        "metadata": {"name": name or on_node},
+        "spec": {"driver": driver, "nodeName": on_node, "pool": pool, "devices": devices},
+    }
+
+
+def claim(name, pool, devices, pods=()):
+    results = [{"driver": "gpu.nvidia.com", "pool": pool, "device": each} for each in devices]
+    return {
+        "apiVersion": "resource.k8s.io/v1",
+        "kind": "ResourceClaim",
+        "metadata": {"name": name, "namespace": "default"},
+        "status": {
+            "allocation": {"devices": {"results": results}},
+            "reservedFor": [{"resource": "pods", "name": each} for each in pods],
+        },
+    }
+
+
+def slim(manifest):
+    return DECODERS[manifest["kind"]](json.dumps(manifest).encode())
+
+
+def objects_of(*manifests, unread=None):
+    by_kind = ([slim(each) for each in manifests if each["kind"] == kind] for kind in DECODERS)
+    return ClusterObjects(*by_kind, unread or {})
+
+
+def snapshot_of(*manifests, config=None, selector="", unread=None):
+    objects = objects_of(*manifests, unread=unread)
+    return Census.of(objects, load_config(config), parse_selector(selector)).snapshot()

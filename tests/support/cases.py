@@ -1,0 +1,27 @@
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).parents[2]
+CASES = ROOT / "tests" / "cases"
+FIELDS = ("count", "memory", "memory_mib", "physical", "kind")
+
+every_case = pytest.mark.parametrize("case", sorted(path.stem for path in CASES.glob("*.yaml")))
+
+
+def items_of(case):
+    return yaml.safe_load((CASES / f"{case}.yaml").read_text())["items"]
+
+
+def expected(case):
+    return json.loads((CASES / f"{case}.expect.json").read_text())
+
+
+def inventory(snapshot):
+    """Return a snapshot's nodes in the form of the expected answers."""
+    return {
+        name: {model: {f: getattr(each, f) for f in FIELDS} for model, each in models.items()}
+        for name, models in snapshot.discover().items()
+    }
