@@ -111,7 +111,6 @@ def find_target(
     kubeconfig: StrPath | None = None,
     context: str | None = None,
     environ: Mapping[str, str] = os.environ,
-    service_account: Path = SERVICE_ACCOUNT,
 ) -> Target:
     """Try the given file, KUBECONFIG, the pod's service account and ~/.kube/config, in order."""
     if kubeconfig:
@@ -122,8 +121,8 @@ def find_target(
             return _from_files(present, context)
         raise InputError(f"no file in KUBECONFIG exists: {listed}")
     host, port = environ.get("KUBERNETES_SERVICE_HOST"), environ.get("KUBERNETES_SERVICE_PORT")
-    if host and port and not context and os.path.exists(service_account / "token"):
-        return _in_cluster(f"[{host}]:{port}" if ":" in host else f"{host}:{port}", service_account)
+    if host and port and not context and os.path.exists(SERVICE_ACCOUNT / "token"):
+        return _in_cluster(f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
     default = Path(environ.get("HOME") or os.path.expanduser("~"), ".kube", "config")
     if os.path.exists(default):
         return _from_files([default], context)
@@ -133,15 +132,15 @@ def find_target(
     )
 
 
-def _in_cluster(address: str, folder: Path) -> Target:
-    namespace = folder / "namespace"
+def _in_cluster(address: str) -> Target:
+    namespace = SERVICE_ACCOUNT / "namespace"
     return Target(
         Cluster(
             server=f"https://{address}",
-            certificate_authority=str(folder / "ca.crt"),
+            certificate_authority=str(SERVICE_ACCOUNT / "ca.crt"),
             disable_compression=True,  # On a cluster's own network it costs more than it saves.
         ),
-        User(token_file=str(folder / "token")),
+        User(token_file=str(SERVICE_ACCOUNT / "token")),
         namespace.read_text().strip() if namespace.exists() else "default",
     )
 

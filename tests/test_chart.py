@@ -39,7 +39,9 @@ def test_without_the_labeler_nothing_can_be_written():
 RULE = {"key": "example.com/amd", "resources": ["amd.com/gpu"]}
 
 
-@pytest.mark.parametrize("config", [{}, {"labels": [RULE]}, {"labels": [RULE], "defaultLabels": False}])
+@pytest.mark.parametrize(
+    "config", [{}, {"labels": [RULE]}, {"labels": [RULE], "defaultLabels": False}]
+)
 def test_the_policy_allows_exactly_the_keys_that_the_controller_manages(config):
     manifests = by_kind(render(config=config))
     mounted = load_config(yaml.safe_load(manifests["ConfigMap"]["data"]["config.yaml"]))

@@ -97,6 +97,7 @@ class Sandbox:
             # These two wait for controllers and kubelets that we don't run.
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
             f"--audit-policy-file={self.folder / 'audit.json'}",
+            "--audit-log-maxsize=10000",
             f"--audit-log-path={self.folder / 'audit.log'}",
         )
         self.start("kube-apiserver", [self.programs["kube-apiserver"], *flags, *self._server_flags])
@@ -141,7 +142,21 @@ class Sandbox:
                 "subjects": [subject],
             }
         )
+        if rules:
+            self.wait_for_right(name, rules[0])
         return self.token_for(name)
+
+    def wait_for_right(self, account: str, rule: Object, namespace: str = "default") -> None:
+        """The authorizer learns of a new right a moment after it is stored."""
+        asked = {"group": rule["apiGroups"][0], "resource": rule["resources"][0]}
+        review = {
+            "user": f"system:serviceaccount:{namespace}:{account}",
+            "resourceAttributes": asked | {"verb": rule["verbs"][0]},
+        }
+        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        wait_for(
+            lambda: self.admin.request("POST", path, {"spec": review})["status"]["allowed"], "RBAC"
+        )
 
     def token_for(self, account: str, namespace: str = "default") -> str:
         path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token"

@@ -29,6 +29,7 @@ async def test_it_lists_once_and_then_follows_watch_after_watch(nursery, autojum
     await trio.sleep(1)
     assert (list(cache.objects), len(api.times("list"))) == (["b"], 1)
     assert "resourceVersion" not in api.requests[0][3]
+    assert 45 < max(api.idle_timeouts) < 60
 
 
 @pytest.mark.parametrize(

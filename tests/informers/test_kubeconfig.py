@@ -23,7 +23,8 @@ def write(path, name, current=True, user=None, cluster=None):
     return path
 
 
-def test_the_order_of_sources(tmp_path):
+def test_the_order_of_sources(tmp_path, monkeypatch):
+    monkeypatch.setattr("nodecensus.informers.kubeconfig.SERVICE_ACCOUNT", tmp_path)
     (tmp_path / "token").write_text("t")
     write(tmp_path / ".kube" / "config", "home")
     flag, listed = write(tmp_path / "flag", "flag"), write(tmp_path / "listed", "listed")
@@ -31,7 +32,7 @@ def test_the_order_of_sources(tmp_path):
     everything = home | IN_A_POD | {"KUBECONFIG": str(listed)}
 
     def server(path, environ):
-        return find_target(path, None, environ, tmp_path).cluster.server
+        return find_target(path, None, environ).cluster.server
 
     assert server(flag, everything) == "https://flag.example"
     assert server(None, everything) == "https://listed.example"
@@ -45,7 +46,7 @@ def test_the_order_of_sources(tmp_path):
 )
 def test_there_is_no_default_address(tmp_path, environ, message):
     with pytest.raises(InputError, match=message):
-        find_target(None, None, environ | {"HOME": str(tmp_path)}, tmp_path)
+        find_target(None, None, environ | {"HOME": str(tmp_path)})
 
 
 def test_the_first_current_context_wins_and_paths_follow_their_file(tmp_path):

@@ -21,6 +21,7 @@ class MemoryApi:
         self.requests = []  # (time, verb, resource, body or query)
         self.faults = defaultdict(deque)  # The next answers to each (verb, resource).
         self.broken = {}  # The standing answer to a (verb, resource).
+        self.idle_timeouts = []
         self.latency = self.watch_lag = 0
         self.after_patch = lambda name: None
         self.drops_patches = False
@@ -80,6 +81,7 @@ class MemoryApi:
 
     async def watch(self, resource, path, query, idle_timeout, digest, deliver):
         self.requests.append((trio.current_time(), "watch", resource, query))
+        self.idle_timeouts.append(idle_timeout)
         position = int(query["resourceVersion"])
         self._raise_scripted("watch", resource)
         deliver([])

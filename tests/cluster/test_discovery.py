@@ -1,0 +1,137 @@
+import asyncio
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import trio
+import uvloop
+
+from nodecensus import ClusterError, UnknownUsageError, connect, open_discovery
+from nodecensus.sandbox.control_plane import open_sandbox
+from nodecensus.sandbox.manifests import LABELER_RIGHTS, POD_RIGHTS, node, rights
+from tests.support.builders import gpu_node, gpu_pod
+from tests.support.cases import every_case, expected, inventory, items_of
+from tests.support.cluster import Account, create_all, load_case
+from tests.support.commands import NODECENSUS, nodecensus
+
+
+@every_case
+def test_each_case_through_the_api_server(sandbox, admin, case):
+    load_case(admin, items_of(case))
+    with connect(sandbox.kubeconfig) as discovery:
+        snapshot = discovery.snapshot()
+    assert inventory(snapshot) == expected(case)["nodes"]
+    assert snapshot.usage == expected(case)["usage"]
+
+
+async def test_changes_follow_the_cluster_with_no_further_list(admin, account):
+    async with open_discovery(account.kubeconfig(), node_selector="pool!=other") as discovery:
+        assert await discovery.discover_nodes() == {}
+        assert account.requests(resource="pods") == []
+        admin.create(gpu_node("hidden", labels={"pool": "other"}))
+        admin.create(gpu_node("n"))
+        admin.create(gpu_pod("p", "n", 2))
+        with trio.fail_after(30):
+            async for snapshot in discovery.changes():
+                if snapshot.usage == {"H100": 2}:
+                    break
+            admin.patch("/api/v1/namespaces/default/pods/p/status", {"status": {"phase": "Failed"}})
+            async for snapshot in discovery.changes():
+                if snapshot.usage == {}:
+                    break
+        assert await discovery.discover_node_gpu_types() == {"n": "H100"}
+    assert len(account.requests("list")) == 1
+
+
+async def test_errors_reach_the_caller_bare(sandbox):
+    with pytest.raises(ClusterError, match="cannot list nodes"):
+        async with open_discovery(Account(sandbox, []).kubeconfig()):
+            pass
+    with pytest.raises(UnknownUsageError, match="cannot list pods"):
+        async with open_discovery(Account(sandbox, [LABELER_RIGHTS]).kubeconfig()) as discovery:
+            await discovery.discover_usage()
+    with pytest.raises(KeyError):
+        async with open_discovery(sandbox.kubeconfig) as discovery:
+            (await discovery.discover())["absent"]
+    with pytest.raises(ClusterError, match="closed"):
+        await discovery.discover()
+
+
+@pytest.mark.parametrize("run_loop", [asyncio.run, uvloop.run])
+def test_connect_serves_asyncio_programs_and_threads(sandbox, admin, run_loop):
+    admin.create(gpu_node("n"))
+
+    async def host():
+        with connect(sandbox.kubeconfig) as discovery, ThreadPoolExecutor(4) as pool:
+            calls = [pool.submit(discovery.discover_node_gpu_types) for _ in range(8)]
+            return await asyncio.gather(*map(asyncio.wrap_future, calls)), discovery
+
+    answers, closed = run_loop(host())
+    assert answers == [{"n": "H100"}] * 8
+    with pytest.raises(ClusterError, match="closed"):
+        closed.discover()
+
+
+def test_a_long_list_is_read_page_by_page_with_no_right_to_watch(sandbox, admin):
+    create_all(admin, [gpu_node(f"n{number}") for number in range(260)])
+    account = Account(sandbox, [rights("nodes", "list"), rights("*", "list", "resource.k8s.io")])
+    result = nodecensus("nodes", "--no-usage", "--kubeconfig", account.kubeconfig(), "-o", "json")
+    assert (len(result.data["nodes"]), len(account.requests("list")), result.err) == (260, 2, "")
+
+
+def test_each_missing_right_draws_one_warning_and_the_rest_is_given(sandbox, admin):
+    admin.create(gpu_node("n"))
+    account = Account(sandbox, [LABELER_RIGHTS, POD_RIGHTS])
+    result = nodecensus("nodes", "--kubeconfig", account.kubeconfig(), "-o", "json")
+    [warning] = result.err.splitlines()
+    assert "cannot list resourceslices" in warning
+    assert result.data["nodes"][0]["accelerators"]["H100"]["free"] == 8
+
+    blind = Account(sandbox, [LABELER_RIGHTS, rights("*", "list", "resource.k8s.io")]).kubeconfig()
+    result = nodecensus("nodes", "--kubeconfig", blind, "-o", "json")
+    [warning] = result.err.splitlines()
+    assert "cannot list pods" in warning
+    assert result.data["nodes"][0]["accelerators"]["H100"]["free"] is None
+    assert "cannot list pods" in nodecensus("usage", "--kubeconfig", blind).error
+
+
+def test_a_cluster_without_dra_works_silently():
+    off = [
+        "--runtime-config=resource.k8s.io/v1=false",
+        "--feature-gates=DynamicResourceAllocation=false",
+    ]
+    with open_sandbox(off) as sandbox:
+        sandbox.admin.create(gpu_node("n"))
+        result = nodecensus("summary", "--require=8", "--kubeconfig", sandbox.kubeconfig)
+        with connect(sandbox.kubeconfig) as discovery:
+            assert (result.code, result.err, discovery.snapshot().warnings) == (0, "", ())
+
+
+def test_watch_prints_each_node_that_changes(sandbox, admin):
+    admin.create(gpu_node("a"))
+    command = [*NODECENSUS, "nodes", "-w", "--no-headers", f"--kubeconfig={sandbox.kubeconfig}"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watcher:
+        try:
+            assert watcher.stdout.readline().split() == [
+                "a",
+                "H100",
+                "whole",
+                "8",
+                "0",
+                "8",
+                "Ready",
+            ]
+            admin.create(node("cpu"))
+            admin.create(gpu_pod("p", "a", 3))
+            assert watcher.stdout.readline().split()[3:6] == ["8", "3", "5"]
+            admin.delete("/api/v1/nodes/a")
+            assert watcher.stdout.readline().split() == ["a", "<none>"]
+        finally:
+            watcher.kill()
+
+
+def test_the_repl_keeps_a_cache_of_its_own(sandbox, admin):
+    admin.create(node("cpu"))
+    result = nodecensus("repl", "--kubeconfig", sandbox.kubeconfig, "-c", "nodes['cpu'].capacity")
+    assert json.loads(result.out.replace("'", '"'))["cpu"] == "48"
