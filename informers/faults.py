@@ -63,21 +63,24 @@ class ApiError(ClusterError):
 
 def transport_fault(action: str, error: BaseException) -> ClusterError:
     """Name the root cause of an HTTP library's error, which wraps it in much else."""
+    why = "the connection closed without a reply"
     cause: BaseException | None = error
     while cause:
-        if isinstance(cause, ssl.SSLCertVerificationError):
+        if type(cause) is ssl.SSLCertVerificationError:
             why = cause.verify_message
             return RefusedError(f"cannot {action}: the server's certificate is not trusted: {why}")
         if isinstance(cause, socket.gaierror):
-            return UnreachableError(f"cannot {action}: the host name was not found")
-        if isinstance(cause, ssl.SSLError):
-            return UnreachableError(f"cannot {action}: TLS failed: {cause.reason}")
-        if isinstance(cause, OSError) and cause.errno and not cause.__cause__:
-            return UnreachableError(f"cannot {action}: {os.strerror(cause.errno).lower()}")
-        if isinstance(cause, TimeoutError):
-            return UnreachableError(f"cannot {action}: timed out")
+            why = "the host name was not found"
+        elif isinstance(cause, ssl.SSLError):
+            why = f"TLS failed: {getattr(cause, 'reason', None) or 'no reason was given'}"
+        elif isinstance(cause, OSError) and cause.errno:
+            why = os.strerror(cause.errno).lower()
+        elif isinstance(cause, TimeoutError):
+            why = "timed out"
+        elif status := getattr(cause, "status", None):
+            why = f"a proxy refused, or the reply is not HTTP ({status})"
         cause = cause.__cause__ or cause.__context__
-    return UnreachableError(f"cannot {action}: {str(error) or type(error).__name__}")
+    return UnreachableError(f"cannot {action}: {why}")
 
 
 def status_of(fault: ClusterError | None) -> int | None:

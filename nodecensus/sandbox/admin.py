@@ -1,6 +1,8 @@
 """A small blocking client with which to set the sandbox's scene."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +43,15 @@ class Admin:
 
     def delete(self, path: str, grace_seconds: int = 0) -> Any:
         return self.request("DELETE", path, {"gracePeriodSeconds": grace_seconds})
+
+    @contextmanager
+    def watch(self, path: str) -> Iterator[Iterator[Object]]:
+        headers = {"Authorization": f"Bearer {self._token}"}
+        with self._pool.request(
+            "GET", self._server + path, headers=headers, preload_content=False
+        ) as response:
+            yield map(json.loads, response)
+        response.release_conn()
 
     def labels(self, node: str) -> dict[str, str]:
         labels: dict[str, str] = self.get(f"/api/v1/nodes/{node}")["metadata"].get("labels", {})

@@ -28,7 +28,8 @@ def demo(tmp_path_factory):
 def read_until(process, text):
     shown = ""
     while text not in shown:
-        assert (line := process.stdout.readline()), shown
+        line = process.stdout.readline()
+        assert line, shown
         shown += line
     return shown
 

@@ -1,6 +1,7 @@
 """After each fault, labels and snapshots become right with no restart and no extra patch."""
 
 import shutil
+from functools import partial
 
 import pytest
 import urllib3
@@ -31,7 +32,9 @@ def churn(admin, account):
         def start(self, controller):
             admin.create(gpu_node("changed"))
             admin.create(gpu_node("deleted"))
-            account.patched(2)
+            # Only an open watch can have shown it its own two patches.
+            dropped = partial(controller.metric, "events_dropped_total", predicate="patcher")
+            wait_for(lambda: dropped() == 2, "the watch", every=0.1)
             return controller
 
         def happen(self):

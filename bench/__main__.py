@@ -1,0 +1,48 @@
+import compileall
+from pathlib import Path
+
+import click
+
+import nodecensus
+from bench import controllers, offline, reads
+from bench.report import Report
+from bench.stage import Stage
+from nodecensus.sandbox.control_plane import open_sandbox
+from nodecensus.terminal import remark, say
+
+SIZES = {
+    "full": {"nodes": 5000, "pods": 50_000, "rounds": 3, "events": 200, "relists": 8},
+    "quick": {"nodes": 500, "pods": 5000, "rounds": 1, "events": 100, "relists": 3},
+    "tiny": {"nodes": 100, "pods": 100, "rounds": 1, "events": 10, "relists": 2},
+}
+
+
+@click.command()
+@click.option("--size", "size_name", type=click.Choice(list(SIZES)), default="full")
+@click.option("--out", type=click.Path(path_type=Path), default="build/bench", show_default=True)
+def main(size_name: str, out: Path) -> None:
+    """Measure nodecensus beside its peers, and write results.json and peers.svg."""
+    size = SIZES[size_name]
+    nodes, rounds, report = size["nodes"], size["rounds"], Report(size)
+    for package in Path(nodecensus.__file__).parent.glob("*/"):
+        compileall.compile_dir(package, quiet=1)  # As an installation would have.
+    offline.rules(report, nodes)
+    offline.dumps(report, nodes, rounds)
+    with open_sandbox() as sandbox:
+        remark(f"loading {nodes:,} nodes")
+        stage = Stage(sandbox, nodes)
+        stage.load_nodes(nodes // 10)
+        at_a_tenth = reads.snapshot_microseconds(stage, rounds)
+        stage.load_nodes(nodes)
+        controllers.cold_labeling(stage, report)
+        for _ in range(rounds):
+            controllers.beside_the_peers(stage, report, size["events"])
+            reads.one_shot(stage, report)
+        reads.snapshots(stage, report, rounds, at_a_tenth)
+        controllers.memory_under_churn(stage, report, size["relists"])
+        controllers.memory_for_pods(stage, report, size["pods"])
+    say(*report.lines())
+    report.write(out)
+
+
+main()

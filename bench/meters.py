@@ -1,0 +1,38 @@
+"""Time, CPU and memory, of this process's work and of other processes. Linux only."""
+
+import contextlib
+import os
+import re
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+
+def cpu_seconds(pid: int) -> float:
+    return time.clock_gettime(~pid << 3 | 2)  # The id that clock_getcpuclockid(3) gives.
+
+
+def memory_mib(pid: int, peak: bool = True) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(rf"Vm{'HWM' if peak else 'RSS'}:\s*(\d+)", status)[0]) / 1024
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def run_command(command: Sequence[object]) -> tuple[float, float]:
+    """Return a command's wall seconds and peak MiB."""
+    started, peak = time.perf_counter(), 0.0
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        # A child's rusage starts from its parent's peak, so its own is read while it lives.
+        while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            with contextlib.suppress(IndexError):  # It is exiting.
+                peak = memory_mib(process.pid)
+            time.sleep(0.004)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return time.perf_counter() - started, peak
