@@ -24,7 +24,7 @@ _DISTINCT = 500  # Writing YAML is slow, so a dump repeats this many nodes under
 
 
 def dumps(report: Report, nodes: int, rounds: int) -> None:
-    forms = {
+    forms: dict[str, tuple[Callable[[object], str], tuple[int, ...]]] = {
         "JSON": (partial(json.dumps, indent=4), (nodes // 10, nodes, nodes * 10)),
         "YAML": (lambda node: yaml.dump([node], Dumper=yaml.CSafeDumper), (nodes // 10, nodes)),
     }

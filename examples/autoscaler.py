@@ -35,7 +35,7 @@ def decide(snapshot: Snapshot) -> list[str]:
     ]
 
 
-async def main(config: str | None = None) -> None:
+async def main(config: str | None) -> None:
     last = None
     async with open_discovery(config=config) as discovery:
         async for snapshot in discovery.changes():
@@ -46,7 +46,7 @@ async def main(config: str | None = None) -> None:
 
 if __name__ == "__main__":
     try:
-        trio.run(main, *sys.argv[1:])
+        trio.run(main, sys.argv[1] if sys.argv[1:] else None)
     except NodecensusError as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
