@@ -1,5 +1,6 @@
 """What the config file can say."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated
@@ -13,8 +14,15 @@ from nodecensus.discovery.selector import Selector, parse_selector
 from nodecensus.errors import InputError
 
 OTHERS = "*"
+_NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 Cap = Annotated[int, msgspec.Meta(ge=0)]
+
+
+def check_namespace(name: object) -> None:
+    """A misspelt name would otherwise pass for one of the others."""
+    if name != OTHERS and not (isinstance(name, str) and _NAMESPACE.fullmatch(name)):
+        raise InputError(f"{name!r} is not the name of a namespace")
 
 
 class Tenant(Row, frozen=True):
@@ -39,6 +47,8 @@ class Config(Row, frozen=True):
         for key, rules in Counter(rule.key for rule in self.labels).items():
             if rules > 1:
                 raise InputError(f"labels: {key} has {rules} rules; list its resources in one")
+        for name in self.tenants:
+            check_namespace(name)
 
     def label_rules(self) -> tuple[LabelRule, ...]:
         defaults = DEFAULT_RULES if self.default_labels else ()
@@ -51,4 +61,5 @@ class Config(Row, frozen=True):
         """Return a namespace's limits: none, if neither it nor "*" is listed."""
         if namespace is None:
             return Tenant()
+        check_namespace(namespace)
         return self.tenants.get(self.tenant_name(namespace), Tenant())

@@ -25,13 +25,17 @@ class _Wire(msgspec.Struct, rename="camel", gc=False):
 
 class _Metadata(_Wire):
     name: Annotated[str, msgspec.Meta(min_length=1)]
-    namespace: str = "default"
+    namespace: str = ""
     uid: str = ""
     resource_version: str = ""
 
     @property
     def key(self) -> str:
-        return f"{self.namespace}/{self.name}"
+        return self.beside(self.name)
+
+    def beside(self, name: str) -> str:
+        """Return the key of an object in the same namespace."""
+        return f"{self.namespace or 'default'}/{name}"
 
 
 class _Condition(_Wire):
@@ -231,7 +235,7 @@ def decode_claim(json: Json) -> ResourceClaim:
         # Admin access is for monitoring: it keeps nobody else off the device.
         devices=tuple((r.driver, r.pool, r.device) for r in results if not r.admin_access),
         pods=tuple(
-            f"{metadata.namespace}/{consumer.name}"
+            metadata.beside(consumer.name)
             for consumer in status.reserved_for
             if consumer.resource == "pods"
         ),

@@ -99,10 +99,12 @@ def _offer(family: Family, driver: Driver, units: list[_Unit], beside_whole: boo
 def _same_cards(plugin: Offer, driver: Offer, plugins: list[Offer], dra: list[Offer]) -> bool:
     if plugin.model == driver.model:
         return True
-    if not plugin.capacity or plugin.kind != driver.kind:
+    # A plugin's time shares can stand on the very cards that a driver offers whole.
+    if not plugin.capacity or plugin.kind not in (driver.kind, "shared"):
         return False
     if plugin.named_by_vendor and driver.named_by_vendor:
-        return _letters(plugin.model) == _letters(driver.model)  # Flex_170 and Flex-170.
+        card = plugin.model.removesuffix("-SHARED")
+        return _letters(card) == _letters(driver.model)  # Flex_170 and Flex-170.
     return len(plugins) == len(dra) == 1
 
 
@@ -113,10 +115,10 @@ def _joined(plugin: Offer, driver: Offer) -> Offer:
     else:
         lead = driver
         reasons = (*plugin.reasons, *driver.reasons)
-    unnamed = plugin.model == plugin.resource and driver.named_by_vendor
+    unnamed = plugin.model == plugin.resource and plugin.kind == driver.kind
     return replace(
         plugin,
-        model=driver.model if unnamed else plugin.model,
+        model=driver.model if unnamed and driver.named_by_vendor else plugin.model,
         resource=lead.resource,
         kind=lead.kind,
         count=max(plugin.count, driver.count),

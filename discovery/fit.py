@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -52,20 +52,20 @@ def fit(
     candidates.sort()
 
     left: dict[str, Units] = dict(quota_left)
-    placements, wanted, unchecked = {}, replicas, workload.unchecked
+    placements, wanted = {}, replicas
     for _, room, name, state in candidates:
         if not wanted:
             break
-        cost = _capped_cost(state, workload, left)
+        asked = _cost(state, workload) if left else {}
+        cost = {model: units for model, units in asked.items() if model in left}
         here = min(room, wanted, *(int(left[model] // units) for model, units in cost.items()))
         if here:
             placements[name] = here
             wanted -= here
             for model, units in cost.items():
                 left[model] -= math.ceil(units * here)
-            if any(offer.model == workload.model and offer.dra_units for offer in state.offers):
-                unchecked = ("DRA claims: free devices were counted, but no claim was evaluated",)
-    placed = replicas - wanted
+    chosen = [(state, placements[name]) for _, _, name, state in candidates if name in placements]
+    placed, unchecked = replicas - wanted, (*workload.unchecked, *_caveats(chosen, workload))
     has_room = sum(candidate[1] for candidate in candidates) > placed
     limited_by: Literal["capacity", "quota"] = "quota" if has_room else "capacity"
     return Fit(replicas, placed, placements, rejected, limited_by if wanted else None, unchecked)
@@ -156,12 +156,29 @@ class _Filters:
         )
 
 
-def _capped_cost(
-    state: NodeState, workload: Workload, capped: Mapping[str, Units]
-) -> dict[str, Units]:
-    """Return the units of each capped model that one replica takes on this node."""
-    cost: dict[str, Units] = {workload.model: workload.count}
-    for offer in state.offers if capped and not workload.model else ():
-        asked = (workload.requests.get(name, 0) * weight for name, weight in offer.weights.items())
-        cost[offer.model] = sum(asked)
-    return {model: units for model, units in cost.items() if units and model in capped}
+def _cost(state: NodeState, workload: Workload) -> dict[str, Units]:
+    """Return the units of each model that one replica takes on this node."""
+    if workload.model:
+        return {workload.model: workload.count}
+    cost: dict[str, Units] = {}
+    for offer in state.offers:
+        for resource, weight in offer.weights.items():
+            if resource in workload.requests:
+                cost[offer.model] = cost.get(offer.model, 0) + workload.requests[resource] * weight
+    return cost
+
+
+def _caveats(chosen: list[tuple[NodeState, int]], workload: Workload) -> Iterator[str]:
+    if workload.model:
+        offers = [o for state, _ in chosen for o in state.offers if o.model == workload.model]
+        if any(offer.dra_units for offer in offers):
+            yield "DRA claims: free devices were counted, but no claim was evaluated"
+        if len(kinds := {offer.kind for offer in offers}) > 1:
+            yield f"the size of a unit: {' and '.join(sorted(kinds))} devices have this name"
+    elif any(
+        units * replicas > (state.info.accelerators[model].free or 0)
+        for state, replicas in chosen
+        if state.holdings
+        for model, units in _cost(state, workload).items()
+    ):
+        yield "devices held by DRA claims or under another resource, which the scheduler can't see"

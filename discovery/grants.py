@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from nodecensus.discovery.config import Config
+from nodecensus.discovery.config import Config, check_namespace
 from nodecensus.discovery.fit import Taken, fit
 from nodecensus.discovery.inventory import NodeState
 from nodecensus.discovery.quota import Ledger
 from nodecensus.discovery.selector import selects
 from nodecensus.discovery.workload import Manifest, NodeSelector, check_number, model_workload
+from nodecensus.errors import InputError
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,7 @@ class Grant:
     replicas: int
     placements: Mapping[str, int]
     limited_by: str | None  # "pool", "quota", "fit", or the name of the caller's limiter.
+    unchecked: tuple[str, ...]  # As in a Fit.
 
 
 # Given a request, the replicas allowed so far and the earlier grants, returns the most to allow.
@@ -50,6 +52,9 @@ def grant(
     taken: dict[str, Counter[str]] = {}
     grants: list[Grant] = []
     for request in requests:
+        if not isinstance(request, Request):
+            raise InputError(f"expected a nodecensus.Request, not {type(request).__name__}")
+        check_namespace(request.namespace)
         check_number("replicas", request.replicas, at_least=0)
         selector = config.tenant(request.namespace).pool()
         pool = [s for s in with_model[request.model] if selects(selector, s.node.labels)]
@@ -93,4 +98,4 @@ def _grant_one(
         if unplaced:
             placements[node] = min(replicas, unplaced)
             unplaced -= placements[node]
-    return Grant(request, allowed, placements, limited_by)
+    return Grant(request, allowed, placements, limited_by, fitted.unchecked)

@@ -111,7 +111,10 @@ def _offers(node: Node, table: VendorTable, devices: Mapping[DeviceId, Device]) 
 def _with_distinct_models(offers: list[Offer]) -> tuple[Offer, ...]:
     """Suffix a model that an earlier entry has taken, and let no resource count twice."""
     distinct: dict[str, Offer] = {}
+    live = {offer.model for offer in offers if offer.capacity or offer.count}
     for offer in offers:
+        if not (offer.capacity or offer.count) and offer.model in live:
+            continue  # Only a label speaks for it, and that label describes the live entry.
         if any(offer.weights.keys() & earlier.weights.keys() for earlier in distinct.values()):
             continue
         while offer.model in distinct:

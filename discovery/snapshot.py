@@ -10,6 +10,7 @@ from nodecensus.discovery.fit import Fit, fit
 from nodecensus.discovery.frozen import FrozenDict
 from nodecensus.discovery.grants import Grant, Limiter, Request, grant
 from nodecensus.discovery.inventory import Accelerator, NodeInfo, NodeState
+from nodecensus.discovery.manifest import manifest_workload
 from nodecensus.discovery.quota import Ledger, Spending
 from nodecensus.discovery.selector import selects
 from nodecensus.discovery.totals import Owner, Summary, TenantShare
@@ -17,7 +18,6 @@ from nodecensus.discovery.workload import (
     Manifest,
     NodeSelector,
     check_number,
-    manifest_workload,
     model_workload,
 )
 from nodecensus.errors import InputError, UnknownUsageError
@@ -97,11 +97,10 @@ class Snapshot:
         node_selector: NodeSelector = None,
     ) -> Fit:
         """Place replicas of `count` devices of `model`, or of the pod in a manifest."""
+        describes_a_replica = count != 1 or tolerations or node_selector
         if model is not None and pod is None:
             workload = model_workload(model, count, tolerations, node_selector)
-        elif (
-            pod is not None and (model, count, node_selector) == (None, 1, None) and not tolerations
-        ):
+        elif pod is not None and model is None and not describes_a_replica:
             workload = manifest_workload(pod)
         else:
             raise InputError("fit takes either a pod, or a model with its count and constraints")

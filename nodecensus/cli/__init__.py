@@ -1,6 +1,7 @@
 """The command line. Commands import their work when they run, so that `--help` is quick."""
 
 import logging
+import os
 import signal
 import sys
 
@@ -54,5 +55,8 @@ def main() -> None:
     except NodecensusError as error:
         remark(f"error: {error}")
         sys.exit(2)
+    except OSError as error:  # Such as a full disk under the output. Exit 1 would read as a "no".
+        remark(f"error: {error}")
+        os._exit(2)  # A normal exit would try the same output again.
     except click.Abort:
         sys.exit(128 + signal.SIGINT)

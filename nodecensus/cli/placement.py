@@ -43,6 +43,8 @@ def fit(
 
     if (pod is None) == (model is None) or (pod and count):
         raise InputError("give either --pod FILE, or --model MODEL with --count N")
+    if pod == "-" and "-" in reading.files:
+        raise InputError("--pod and -f can't both read standard input")
     manifest = None if pod is None else read_manifest(pod)
     snapshot = reading.snapshot(needs_usage=True)
     known = {name for node in snapshot.nodes.values() for name in node.accelerators}
@@ -71,7 +73,7 @@ def _print_fit(reading: Reading, result: "Fit") -> None:
         if rows:
             say("", *table(header, rows, headers=not reading.no_headers))
     if result.unchecked:
-        say("", "Unchecked, so the scheduler may place fewer:")
+        say("", "Unchecked, so fewer may run:")
         say(*(f"  {what}" for what in result.unchecked))
 
 

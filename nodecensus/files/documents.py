@@ -113,6 +113,6 @@ def _json_values(content: bytes) -> Iterator[msgspec.Raw]:
             if not found or found[1] != "trailing characters":
                 problem = f"not valid JSON ({found[1]})" if found else "the JSON is cut short"
                 line = content.count(b"\n", 0, end) + 1
-                raise InputError(f"line {line}: {problem}; {_SAVE_AGAIN}") from None
+                raise InputError(f"line {line}: {problem}; mend it, or save it again") from None
         yield msgspec.json.decode(view[start : end - 1], type=msgspec.Raw)
         start = end - 1

@@ -1,6 +1,7 @@
 """Reads saved `kubectl get` output into the same slim objects that the informers keep."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ _DECODERS: dict[str, Callable[[decode.Json], AnyObject]] = {
     "ResourceSlice": decode.decode_slice,
     "ResourceClaim": decode.decode_claim,
 }
+_STORED = re.compile(rb'"(nodeName|phase|uid)":')
+_LACKS_DRA = "the dump uses DRA but has no {}; add `kubectl get resourceslices,resourceclaims -A`"
 _SUFFIXES = (".json", ".yaml", ".yml")
 
 
@@ -38,25 +41,34 @@ def load(
 
 def read_dumps(paths: list[StrPath]) -> ClusterObjects:
     found: dict[str, dict[str, Any]] = {}
+    pods_were_saved = False
     for path in _files(paths):
         with reading(path):
             for item in read_items(path):
                 objects = found.setdefault(item.kind, {})
                 if item.json is not None and item.kind in _DECODERS:
                     _keep_newest(objects, _decoded(item))
+                pods_were_saved = pods_were_saved or _shows_saved_pods(item)
     if not paths or (found and "Node" not in found):
         names = ", ".join(map(str, paths)) or "no file"
         raise InputError(f"{names}: there are no Nodes in it; save them with `{SAVE_WITH}`")
 
     nodes, pods, slices, claims = (list(found.get(kind, {}).values()) for kind in _DECODERS)
     cluster = ClusterObjects(nodes, pods, slices, claims)
-    if "Pod" not in found:
+    if not pods_were_saved:
         cluster.unread["pods"] = f"the dump has no Pods; save them too, with `{SAVE_WITH}`"
+    # Most clusters have no DRA objects, so their absence matters only where something names them.
+    named = any(pod.has_claims for pod in pods) or any(claim.devices for claim in claims)
     if "ResourceSlice" not in found:
-        cluster.unread["resourceslices"] = ""  # Most clusters have none, so it draws no warning.
-    if "ResourceClaim" not in found and any(pod.has_claims for pod in cluster.pods):
-        cluster.unread["resourceclaims"] = "pods in the dump use ResourceClaims; save those too"
+        cluster.unread["resourceslices"] = _LACKS_DRA.format("ResourceSlices") if named else ""
+    if "ResourceClaim" not in found and named:
+        cluster.unread["resourceclaims"] = _LACKS_DRA.format("ResourceClaims")
     return cluster
+
+
+def _shows_saved_pods(item: Item) -> bool:
+    """A manifest that lies in the same folder is no evidence that nothing runs."""
+    return item.kind == "Pod" and (item.json is None or bool(_STORED.search(bytes(item.json))))
 
 
 def _files(paths: list[StrPath]) -> Iterator[StrPath]:
@@ -93,6 +105,6 @@ def _decoded(item: Item) -> AnyObject:
 def _keep_newest(objects: dict[str, AnyObject], new: AnyObject) -> None:
     """An object given twice counts once: the higher resourceVersion, or else the later one."""
     old = objects.get(new.key)
-    if old and old.resource_version and new.resource_version:
+    if old:
         new = max(new, old, key=lambda each: (len(each.resource_version), each.resource_version))
     objects[new.key] = new

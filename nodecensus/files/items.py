@@ -1,5 +1,6 @@
 """Finds the Kubernetes objects in a file, however they are wrapped."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,8 +28,13 @@ class _Envelope(msgspec.Struct, rename="camel", gc=False):
     items: list[msgspec.Raw] | msgspec.UnsetType | None = msgspec.UNSET
     metadata: msgspec.Raw = msgspec.Raw()
 
+    @property
+    def group(self) -> str:
+        return (self.api_version or "").rpartition("/")[0]
+
 
 _decode = msgspec.json.Decoder(_Envelope | list[msgspec.Raw] | None).decode
+_NOT_AN_OBJECT = f"is not a Kubernetes object or list; save it with `{SAVE_WITH}`"
 _OUR_GROUPS = ("", "apps", "batch", "resource.k8s.io")
 
 
@@ -41,22 +47,17 @@ def read_items(path: StrPath) -> Iterator[Item]:
 
 
 def _items(json: msgspec.Raw, kind: str, place: str, from_yaml: bool) -> Iterator[Item]:
-    not_an_object = f"{place} is not a Kubernetes object or list; save it with `{SAVE_WITH}`"
     try:
         value = _decode(json)
     except (msgspec.DecodeError, UnicodeError):
-        raise InputError(not_an_object) from None
+        raise InputError(f"{place} {_NOT_AN_OBJECT}") from None
     if isinstance(value, _Envelope):
-        if value.items is msgspec.UNSET:
-            if not (kind := value.kind or kind or _kind_by_shape(json)) and not value.metadata:
-                raise InputError(f"{not_an_object}, or again if it is cut short")
-            yield from _one(value, kind, json, place)
+        if value.items is msgspec.UNSET or not (value.kind or "List").endswith("List"):
+            yield from _object(value, value.kind or kind or _kind_by_shape(json), json, place)
             return
-        if from_yaml and value.api_version and not value.kind:
-            # A YAML file can be cut anywhere and still parse, but kubectl writes the kind last.
-            raise InputError(
-                f"{place} ends before its `kind: List`: it is cut short; save it again"
-            )
+        _check_complete(value, place, from_yaml)
+        if value.group not in _OUR_GROUPS:
+            return
         if kind := (value.kind or "").removesuffix("List"):
             yield Item(kind, None)
         value = value.items
@@ -64,14 +65,25 @@ def _items(json: msgspec.Raw, kind: str, place: str, from_yaml: bool) -> Iterato
         yield from _items(item, kind, f"{place}, item {number}", from_yaml)
 
 
-def _one(envelope: _Envelope, kind: str, json: msgspec.Raw, place: str) -> Iterator[Item]:
-    group, _, version = (envelope.api_version or "").rpartition("/")
-    if kind in ("Status", "Table"):
+def _object(envelope: _Envelope, kind: str, json: msgspec.Raw, place: str) -> Iterator[Item]:
+    if not kind and not envelope.metadata:
+        raise InputError(f"{place} {_NOT_AN_OBJECT}, or again if it is cut short")
+    if (envelope.group, kind) in (("", "Status"), ("meta.k8s.io", "Table")):
         raise InputError(f"{place} is a {kind}, not objects; save them with `{SAVE_WITH}`")
-    if kind == "ResourceSlice" and version in ("v1alpha3", "v1beta1"):
-        raise InputError(f"{place}: {version} is not read; save resourceslices.v1.resource.k8s.io")
-    if group in _OUR_GROUPS:  # Longhorn and others have a kind named Node too.
+    if kind == "ResourceSlice" and (envelope.api_version or "").endswith(("alpha3", "beta1")):
+        raise InputError(
+            f"{place}: this version is not read; save resourceslices.v1.resource.k8s.io"
+        )
+    if envelope.group in _OUR_GROUPS:  # Longhorn and others have a kind named Node too.
         yield Item(kind, json)
+
+
+def _check_complete(listed: _Envelope, place: str, from_yaml: bool) -> None:
+    # A YAML file can be cut anywhere and still parse, but kubectl writes the kind last.
+    if from_yaml and listed.api_version and not listed.kind:
+        raise InputError(f"{place} ends before its `kind: List`: it is cut short; save it again")
+    if re.search(rb'"continue":\s*"[^"]', bytes(listed.metadata)):
+        raise InputError(f"{place} is one page of a longer list; save it all with `{SAVE_WITH}`")
 
 
 def _kind_by_shape(json: msgspec.Raw) -> str:

@@ -1,6 +1,7 @@
 """Reads the workload that `fit --pod` places."""
 
-from nodecensus.discovery.workload import WORKLOAD_KINDS, Manifest, manifest_workload
+from nodecensus.discovery.manifest import WORKLOAD_KINDS, manifest_workload
+from nodecensus.discovery.workload import Manifest
 from nodecensus.errors import InputError
 from nodecensus.files.documents import StrPath, reading
 from nodecensus.files.items import read_items

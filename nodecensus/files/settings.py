@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from nodecensus.discovery.config import OTHERS, Cap, Config, Tenant
+from nodecensus.discovery.config import Config, Tenant
 from nodecensus.discovery.selector import Selector, parse_selector
 from nodecensus.errors import InputError
 from nodecensus.files.documents import StrPath, as_tree, read_documents, reading
@@ -16,7 +16,6 @@ T = TypeVar("T")
 ConfigSource = StrPath | Mapping[str, Any] | None
 
 SELECTOR_VARIABLE = "WVA_NODE_SELECTOR"
-_NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _PLAIN_WORDS = {
     "Object contains unknown field": "unknown key",
     "Object missing required field": "missing the key",
@@ -56,8 +55,6 @@ def _config(tree: object) -> Config:
     # msgspec's paths leave out the keys of a mapping, so these are first checked one by one.
     _check_caps(sections.get("quota", {}), "quota")
     for name, tenant in _convert(sections.get("tenants", {}), dict[str, Any], "tenants").items():
-        if name != OTHERS and not _NAMESPACE.fullmatch(name):
-            raise InputError(f'tenants.{name}: expected the name of a namespace, or "*"')
         if isinstance(tenant, Mapping):
             _check_caps(tenant.get("quota", {}), f"tenants.{name}.quota")
         _convert(tenant, Tenant, f"tenants.{name}")
@@ -66,7 +63,8 @@ def _config(tree: object) -> Config:
 
 def _check_caps(quota: object, path: str) -> None:
     for model, cap in _convert(quota, dict[str, Any], path).items():
-        _convert(cap, Cap, f"{path}.{model}")
+        if not re.fullmatch(r"[0-9]{1,18}", str(cap)):
+            raise InputError(f"{path}.{model}: expected a whole number >= 0, not {cap!r}")
 
 
 def _convert(tree: object, shape: type[T], path: str) -> T:

@@ -84,6 +84,18 @@ def test_dra_devices_count_for_a_model_and_are_marked_unchecked():
     assert "DRA" in result.unchecked[0]
 
 
+def test_devices_held_under_another_name_are_marked_unchecked():
+    chips = node("n", {"aws.amazon.com/neuron": "1", "aws.amazon.com/neuroncore": "2"})
+    snapshot = snapshot_of(chips, pod("p", "n", {"aws.amazon.com/neuroncore": "2"}))
+    [caveat] = snapshot.fit(pod=wanted({"aws.amazon.com/neuron": 1})).unchecked
+    assert "another resource" in caveat
+
+
+def test_a_manifest_without_a_namespace_is_in_default():
+    snapshot = snapshot_of(gpu_node("n"), config={"tenants": {"*": {"quota": {"H100": 0}}}})
+    assert snapshot.fit(pod=wanted() | {"metadata": {}}).limited_by == "quota"
+
+
 def test_a_pods_quota_follows_the_model_of_each_node():
     nodes = gpu_node("h", 4), gpu_node("t", 8, "T4")
     result = snapshot_of(*nodes, config={"quota": {"H100": 1}}).fit(pod=wanted(), replicas=12)
@@ -104,7 +116,13 @@ def test_unknown_usage_is_an_error_and_not_a_yes():
         {"model": "H100", "pod": wanted()},
         {"model": "H100", "tolerations": [{"operator": "Maybe"}]},
         {"pod": {"kind": "Service"}},
+        {"model": "H100", "tolerations": [{"kye": "a", "operator": "Exists"}]},
+        {"model": "H100", "namespace": "Team A"},
         {"pod": wanted(containers=[])},
+        {"pod": wanted(containers=[{"resources": {"limit": {GPU: 8}}}])},
+        {"pod": wanted(containers=[{"resources": {"limits": {GPU: 8}, "requests": {GPU: 1}}}])},
+        {"pod": wanted(resources={"limits": {GPU: 8}})},
+        {"pod": wanted({GPU: 0.5})},
         {"pod": wanted({GPU: "many"})},
     ],
 )

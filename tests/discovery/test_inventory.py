@@ -177,6 +177,18 @@ def test_a_plugin_and_a_driver_on_the_same_cards_are_one_entry(labels):
     assert (model, entry.count, entry.used, entry.free) == ("NVIDIA-H100", 4, 3, 1)
 
 
+def test_time_shares_and_a_driver_on_the_same_cards_are_one_entry():
+    shared = node("n", {GPU: "8"}, gfd(product="NVIDIA-H100-SHARED", count=2))
+    cards = resource_slice("n", [device("a"), device("b")])
+    assert entries(shared, cards) == {"NVIDIA-H100-SHARED": ("shared", 8, 2, 81920)}
+
+
+def test_a_label_alone_does_not_take_a_live_entrys_name():
+    row = {"vendor": "x", "resources": ["nvidia.com/H100"], "productLabels": [f"{GPU}.product"]}
+    renamed = node("n", {"nvidia.com/H100": "8"}, gfd(product="H100"))
+    assert entries(renamed, config={"accelerators": [row]}) == {"H100": ("whole", 8, 8, None)}
+
+
 def test_a_shared_claim_counts_once_and_shows_under_each_pod():
     claims = claim("c", "n", ["a", "a"], ["p", "q"]), claim("idle", "n", ["b"])
     snapshot = snapshot_of(node("n"), resource_slice("n", [device("a"), device("b")]), *claims)

@@ -17,6 +17,7 @@ JSON, YAML = json.dumps(LIST, indent=2), yaml.safe_dump(LIST)
 OTHERS = [
     {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "s"}},
     {"apiVersion": "longhorn.io/v1beta2", "kind": "Node", "metadata": {"name": "alder"}},
+    {"apiVersion": "dynamodb.example/v1", "kind": "Table", "items": ["a"]},
 ]
 
 
@@ -99,6 +100,8 @@ def test_usage_is_unknown_without_pods_and_zero_with_an_empty_list_of_them(tmp_p
     nodes = json.dumps(gpu_node("n"))
     assert "no Pods" in load(tmp_path, nodes).warnings[0]
     assert load(tmp_path, nodes).usage is None
+    manifest = {"kind": "Pod", "metadata": {"name": "new"}, "spec": {"containers": [{}]}}
+    assert load(tmp_path, nodes + json.dumps(manifest)).usage is None
     assert load(tmp_path, nodes + '{"kind": "PodList", "items": []}').usage == {}
 
 
@@ -108,6 +111,7 @@ def test_usage_is_unknown_without_the_claims_that_pods_name(tmp_path):
     assert load(tmp_path, json.dumps(cluster)).usage == {}
     user["spec"]["resourceClaims"] = [{"name": "gpu"}]
     assert load(tmp_path, json.dumps(cluster)).usage is None
+    assert "no ResourceSlices" in load(tmp_path, json.dumps([node("n"), user])).warnings[0]
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
@@ -123,6 +127,7 @@ REFUSED = {
     "prose": ("hello", "not a Kubernetes object"),
     "another program's JSON": ('{"name": "left-pad"}', "not a Kubernetes object"),
     "binary": (b"\x1f\x8b\x08\x01\xff\xfe", "UTF-8"),
+    "one page": (json.dumps(LIST | {"metadata": {"continue": "x"}}), "one page of a longer list"),
     "no nodes": (json.dumps(gpu_pod("p", "n")), "no Nodes"),
     "a bad quantity": (
         json.dumps(gpu_node("n", "8x")),
