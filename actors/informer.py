@@ -17,6 +17,7 @@ from nodecensus.informers.watching import watch_once
 logger = logging.getLogger("nodecensus")
 
 _LOOK_FOR_ABSENT_API_EVERY = 60.0
+_ROUTINE_LOSSES = 2
 _SETTLED_AFTER = 10.0  # Working for this long resets the backoff.
 
 
@@ -31,9 +32,7 @@ async def informer(api: Api, cache: Cache[T], timing: Timing) -> None:
         started = trio.current_time()
         try:
             if started >= relist_at:
-                # Sharing the unchanged objects keeps a relist from doubling our memory.
-                listed = list_objects(api, cache.kind, lambda slim: cache.deduplicate(slim)[0])
-                cache.replace(*await listed)
+                await _relist(api, cache)
                 relist_at = trio.current_time() + timing.relist_period * random.uniform(0.9, 1.1)
                 started = trio.current_time()
             if cache.resource_version:
@@ -52,14 +51,28 @@ async def informer(api: Api, cache: Cache[T], timing: Timing) -> None:
             # An outage is when a restore may have happened, so it too ends in a list.
             if isinstance(fault, LostPlaceError | UnreachableError):
                 relist_at = -math.inf
-            _report(fault, reported)
+            _report(fault, failures, reported)
             cache.fail(fault)
             await trio.sleep(retry_delay(fault, failures))
 
 
-def _report(fault: ClusterError, reported: set[object]) -> None:
-    """Warn once for each sort of fault in a spell of trouble. A lost place is routine."""
+async def _relist(api: Api, cache: Cache[T]) -> None:
+    started = trio.current_time()
+    # Sharing the unchanged objects keeps a relist from doubling our memory.
+    objects, version = await list_objects(api, cache.kind, lambda new: cache.deduplicate(new)[0])
+    if cache.objects and not version:
+        # More likely a gateway's page, or an older server in an upgrade, than the end of them all.
+        raise ClusterError(
+            f"cannot list {cache.kind.resource}: they are no longer served (HTTP 404)"
+        )
+    cache.replace(objects, version, started)
+
+
+def _report(fault: ClusterError, failures: int, reported: set[object]) -> None:
+    """Warn once for each sort of fault in a spell of trouble."""
     sort = (type(fault), status_of(fault))
-    routine = sort in reported or isinstance(fault, LostPlaceError)
-    logger.log(logging.DEBUG if routine else logging.WARNING, "%s; retrying", fault)
-    reported.add(sort)
+    if sort in reported or (isinstance(fault, LostPlaceError) and failures <= _ROUTINE_LOSSES):
+        logger.debug("%s; retrying", fault)
+    else:
+        logger.warning("%s; retrying", fault)
+        reported.add(sort)

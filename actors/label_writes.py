@@ -28,7 +28,9 @@ async def write_labels(send: Send, node: Node, patch: LabelPatch) -> Node | None
     try:
         return decode_node(await send("patch", NODES.resource, path, None, body))
     except ApiError as fault:
-        if fault.status == HTTPStatus.NOT_FOUND or "metadata.uid" in fault.fields:
+        # A 404 that doesn't name the node comes from something on the way.
+        deleted = fault.status == HTTPStatus.NOT_FOUND and fault.subject == node.name
+        if deleted or "metadata.uid" in fault.fields:
             return None
         raise
     except InputError:

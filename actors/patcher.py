@@ -17,7 +17,7 @@ from nodecensus.actors.work_queue import WorkQueue
 from nodecensus.discovery.labels import LabelPatch, LabelPlan
 from nodecensus.discovery.objects import Node
 from nodecensus.errors import ClusterError
-from nodecensus.informers.changes import ChangeChannel
+from nodecensus.informers.changes import ChangeChannel, Status
 from nodecensus.informers.faults import LONGEST_BACKOFF, ApiError, is_refusal, retry_delay
 
 logger = logging.getLogger("nodecensus")
@@ -29,6 +29,7 @@ IN_FLIGHT = 16
 RESULTS = ("success", "error", "gone", "undone", "dry_run")
 _LONGEST_BACKOFF_WHEN_REFUSED = 60.0
 _AWAIT_OWN_EVENT_FOR = 120.0  # Longer than it takes to notice and replace a silent watch.
+_STALE_PAUSE = 0.5
 _MOST_NODES = 100_000
 
 
@@ -59,6 +60,11 @@ class _Trouble(msgspec.Struct, frozen=True):
     last_error: str | None = None
 
 
+class _Written(msgspec.Struct, frozen=True):
+    version: str
+    at: float
+
+
 class Patcher:
     """Level-triggered: it queues names, waits for a token, and only then reads the cache."""
 
@@ -75,24 +81,22 @@ class Patcher:
         self._bucket = TokenBucket(settings.qps, settings.burst)
         self._queue = WorkQueue[_Key]()
         self._slots = trio.Semaphore(IN_FLIGHT)
-        self._fights = Fights()
+        self._fights, self._status = Fights(), Status()
         self._seen_at: dict[_Key, float] = {}
         self._troubles: dict[_Key, _Trouble] = {}
         # The version that our last patch made. Until the cache has it, the node only looks wrong.
-        self._written = TTLCache[_Key, str](_MOST_NODES, _AWAIT_OWN_EVENT_FOR, trio.current_time)
+        self._written = TTLCache[_Key, _Written](
+            _MOST_NODES, _AWAIT_OWN_EVENT_FOR, trio.current_time
+        )
         self._rehearsed = LRUCache[_Key, LabelPatch](_MOST_NODES)
 
     async def run(self, changes: ChangeChannel[Node]) -> None:
         async with changes, trio.open_nursery() as nursery:
             nursery.start_soon(self._dispatch, nursery)
-            lists = 0
             async for batch in changes:
-                if batch.status.lists != lists:
-                    # A list is the truth, even at a lower version than we wrote.
-                    lists = batch.status.lists
-                    for key in list(self._written):
-                        self._queue.add(key)
-                    self._written.clear()
+                if batch.status.lists != self._status.lists:
+                    self._forget_writes(before=batch.status.listed_at)
+                self._status = batch.status
                 for change in batch.changes:
                     if change.new:
                         key = (change.key, change.new.uid)
@@ -108,6 +112,13 @@ class Patcher:
             for key, wait in sorted(self._queue.waits().items())
             for trouble in [self._troubles.get(key, _Trouble())]
         ]
+
+    def _forget_writes(self, before: float) -> None:
+        """A list that began after a write is the truth, even at a lower version."""
+        for key, written in list(self._written.items()):
+            if written.at < before:
+                self._written.pop(key, None)
+                self._queue.add(key)
 
     async def _dispatch(self, nursery: trio.Nursery) -> None:
         while True:
@@ -129,6 +140,11 @@ class Patcher:
             self._rehearse(node, plan)
         if not plan.changes or self._dry_run:
             self._finish(key, plan.review_in)
+            return None
+        if None in plan.patch.values() and not self._status.is_current:
+            # The node may have gained its capacity meanwhile, and a removal evicts pods.
+            self._troubles[key] = _Trouble(0, "no label is removed while the cache is stale")
+            self._queue.hold(key, _STALE_PAUSE)
             return None
         if pause := self._fights.pause_before(uid, plan.patch):
             self._troubles[key] = _Trouble(0, "another writer keeps undoing the label")
@@ -157,7 +173,7 @@ class Patcher:
         if not took_effect(plan.patch, reply):
             self._retry(key, ClusterError(UNDONE), "undone")
             return
-        self._written[key] = reply.resource_version
+        self._written[key] = _Written(reply.resource_version, trio.current_time())
         self._stats.results["success"] += 1
         if key in self._seen_at:
             self._stats.observe_latency(trio.current_time() - self._seen_at[key])
@@ -188,7 +204,7 @@ class Patcher:
         self._queue.done(key, review_in)
 
 
-def _is_before(node: Node, version: str | None) -> bool:
+def _is_before(node: Node, written: _Written | None) -> bool:
     """Compare versions as the integers that they are; any others count as caught up."""
-    cached = node.resource_version
+    cached, version = node.resource_version, written.version if written else ""
     return bool(version and (cached + version).isdecimal() and int(cached) < int(version))

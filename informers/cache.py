@@ -65,19 +65,21 @@ class Cache(Generic[T]):
             return new, True
         return _at_version(old, new.resource_version), False
 
-    def replace(self, objects: Mapping[str, T], version: str) -> None:
+    def replace(self, objects: Mapping[str, T], version: str, began_at: float = 0) -> None:
         """Publish a whole list as one batch, with deletions for what it no longer shows."""
         gone = dict.fromkeys(self.objects.keys() - objects.keys())
-        self._apply({**gone, **objects}.items(), version, self.status.lists + 1)
+        self._apply({**gone, **objects}.items(), version, Status(self.status.lists + 1, began_at))
 
     def update(self, objects: Iterable[tuple[str, T | None]], version: str) -> None:
         """Publish what a watch has sent. Even nothing is a sign that it is in contact."""
-        self._apply(objects, version, self.status.lists)
+        self._apply(objects, version, Status(self.status.lists, self.status.listed_at))
 
     def fail(self, fault: ClusterError) -> None:
-        self._publish([], Status(self.status.lists, fault, self.last_contact))
+        self._publish(
+            [], Status(self.status.lists, self.status.listed_at, fault, self.last_contact)
+        )
 
-    def _apply(self, objects: Iterable[tuple[str, T | None]], version: str, lists: int) -> None:
+    def _apply(self, objects: Iterable[tuple[str, T | None]], version: str, status: Status) -> None:
         now, changes = trio.current_time(), []
         for key, new in objects:
             old = self.objects.get(key)
@@ -90,7 +92,7 @@ class Cache(Generic[T]):
             changes.append(Change(key, old, new, now))
         self.resource_version, self.last_contact = version, now
         self.events += len(changes)
-        self._publish(changes, Status(lists))
+        self._publish(changes, status)
 
     def _publish(self, changes: list[Change[T]], status: Status) -> None:
         self.status = status

@@ -22,6 +22,7 @@ class Status(msgspec.Struct, frozen=True):
     """How far a cache can be trusted."""
 
     lists: int = 0  # Completed so far.
+    listed_at: float = 0  # When the last of them began, on trio's clock.
     fault: ClusterError | None = None  # Why the watch is out of contact.
     last_contact: float | None = None  # Before the fault, on trio's clock.
 

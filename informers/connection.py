@@ -40,7 +40,9 @@ async def open_connection(
     target: Target, request_timeout: float = REQUEST_TIMEOUT
 ) -> AsyncIterator["Connection"]:
     connection = Connection(target, request_timeout)
-    async with trio_asyncio.open_loop():
+    async with trio_asyncio.open_loop() as loop:
+        # The loop's own lookup can't be cancelled, so a slow one would outlast SIGTERM.
+        loop.getaddrinfo = trio_asyncio.trio_as_aio(trio.socket.getaddrinfo)
         try:
             yield connection
         finally:

@@ -67,6 +67,8 @@ async def _run(
             stderr=None if interactive else subprocess.PIPE,
             start_new_session=not interactive,  # So that its children can be ended with it.
         )
+    except ValueError:
+        raise RefusedError(f"cannot run {what}: its args or env hold a bad character") from None
     except OSError as error:
         hint = " ".join(plugin.install_hint.split())
         raise RefusedError(f"cannot run {what}: {error.strerror}. {hint}".strip()) from None

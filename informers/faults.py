@@ -35,6 +35,7 @@ class _Cause(msgspec.Struct):
 
 
 class _Details(msgspec.Struct, rename="camel"):
+    name: str = ""
     causes: tuple[_Cause, ...] = ()
     retry_after_seconds: int = 0
 
@@ -54,6 +55,7 @@ class ApiError(ClusterError):
         except (msgspec.DecodeError, UnicodeError):  # A 429, or a proxy's page, is not JSON.
             reply = _Status(body[:200].decode(errors="replace"))
         self.status = status or reply.code
+        self.subject = reply.details.name
         self.fields = {cause.field for cause in reply.details.causes}
         wait = float(retry_after) if retry_after.isdecimal() else reply.details.retry_after_seconds
         self.retry_after = min(wait, _LONGEST_RETRY_AFTER)

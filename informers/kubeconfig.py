@@ -171,6 +171,13 @@ def _checked_cluster(cluster: Cluster, folder: Path, name: str) -> Cluster:
     server = cluster.server.rstrip("/")
     if not is_web_address(server) or "@" in server:
         raise InputError(f"the kubeconfig's cluster {name!r} needs a server like https://HOST:PORT")
+    try:
+        for host in (urlsplit(server).hostname or "", cluster.tls_server_name):
+            host.encode("idna")
+    except UnicodeError:
+        raise InputError(
+            f"the kubeconfig's cluster {name!r}: {host!r} is not a host name"
+        ) from None
     has_authority = cluster.certificate_authority or cluster.certificate_authority_data
     if cluster.insecure_skip_tls_verify and has_authority:
         raise InputError(

@@ -1,5 +1,6 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
+# Add no namePrefix or nameSuffix: the admission policy knows the service account by its name.
 resources:
   - base/namespace.yaml
   - base/nodecensus.yaml

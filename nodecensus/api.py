@@ -73,7 +73,8 @@ async def open_discovery(
     """Watch a cluster for the length of the block, which starts once the Nodes are listed.
 
     Raises ClusterError at once if we are refused, and if the server still fails after `timeout`
-    seconds. Later faults are ridden out, and show as `Snapshot.stale_seconds`.
+    seconds; a request that hangs takes up to 20 s to fail. Later faults are ridden out, and show
+    as `Snapshot.stale_seconds`.
     """
     pipeline = Pipeline(load_config(config), load_selector(node_selector))
     async with serving(pipeline, find_target(kubeconfig, context), timeout) as discovery:

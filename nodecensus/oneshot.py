@@ -18,7 +18,7 @@ from nodecensus.errors import ClusterError
 from nodecensus.informers.api import Api, request_patiently
 from nodecensus.informers.cache import Kind
 from nodecensus.informers.connection import open_connection
-from nodecensus.informers.faults import UnreachableError, status_of
+from nodecensus.informers.faults import RefusedError, UnreachableError, status_of
 from nodecensus.informers.kubeconfig import Target
 from nodecensus.informers.listing import PAGE_SIZE, list_objects
 from nodecensus.terminal import Progress
@@ -83,7 +83,7 @@ async def apply_patches(
             del unpatched[node.name]
         except ClusterError as fault:
             unpatched[node.name] = str(fault)
-            if isinstance(fault, UnreachableError) or status_of(fault) == HTTPStatus.UNAUTHORIZED:
+            if _stops_every_patch(fault):
                 unpatched.update(dict.fromkeys(unpatched, str(fault)))
                 nursery.cancel_scope.cancel()
         finally:
@@ -97,3 +97,11 @@ async def apply_patches(
             nursery.start_soon(patch_one, node, patch)
             report(f"Patching node {number:,} of {len(patches):,}")
     return unpatched
+
+
+def _stops_every_patch(fault: ClusterError) -> bool:
+    # A policy that refuses one node may answer 403 too, but not in the authorizer's words.
+    unauthorized = status_of(fault) == HTTPStatus.UNAUTHORIZED or "cannot patch resource" in str(
+        fault
+    )
+    return unauthorized or isinstance(fault, UnreachableError | RefusedError)

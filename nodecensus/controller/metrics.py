@@ -1,5 +1,6 @@
 """Prometheus metrics, read from the actors' own counts at each scrape. No series is per node."""
 
+import contextlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
@@ -13,6 +14,7 @@ from nodecensus.actors.labeler import Labeler
 from nodecensus.actors.pipeline import Pipeline
 from nodecensus.controller.endpoints import Reply
 from nodecensus.discovery.totals import ModelSummary
+from nodecensus.errors import ClusterError
 from nodecensus.informers.cache import Cache
 
 _CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -37,10 +39,10 @@ class Metrics:
 
     async def scrape(self) -> Reply:
         models: tuple[ModelSummary, ...] = ()
-        if self._pipeline.caches["nodes"].status.synced:
-            with trio.move_on_after(1):  # ResourceSlices may still be on their way.
-                answer = await ask(self._pipeline.queries, with_usage=False)
-                models = answer.snapshot.summary().models
+        # Before the first sync the inventory is unknown, and has no series.
+        with trio.move_on_after(0.5), contextlib.suppress(ClusterError):
+            answer = await ask(self._pipeline.queries, with_usage=False)
+            models = answer.snapshot.summary().models
         self._models = models
         return Reply(HTTPStatus.OK, generate_latest(self._registry).decode(), _CONTENT_TYPE)
 

@@ -1,5 +1,6 @@
 """Starts everything in one nursery. A bug in any part ends the process, to be restarted."""
 
+import contextlib
 import logging
 import secrets
 import signal
@@ -22,6 +23,7 @@ from nodecensus.actors.pipeline import Pipeline
 from nodecensus.controller import endpoints
 from nodecensus.controller.endpoints import Reply
 from nodecensus.controller.metrics import Metrics
+from nodecensus.errors import ClusterError
 from nodecensus.informers.api import Api
 from nodecensus.informers.cache import Cache
 from nodecensus.informers.connection import open_connection
@@ -91,8 +93,9 @@ async def _announce_sync(pipeline: Pipeline) -> None:
             pass
     logger.info("synced", extra={"fields": {"nodes": len(nodes.objects)}})
     if pipeline.config.quota or pipeline.config.tenants:
-        for warning in (await ask(pipeline.queries, with_usage=False)).snapshot.warnings:
-            logger.warning("%s", warning)
+        with contextlib.suppress(ClusterError):  # Discovery may be a step behind the cache.
+            for warning in (await ask(pipeline.queries, with_usage=False)).snapshot.warnings:
+                logger.warning("%s", warning)
 
 
 async def _healthz() -> Reply:

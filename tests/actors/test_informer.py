@@ -65,6 +65,16 @@ async def test_it_backs_off_to_fifteen_seconds_and_warns_once(nursery, autojump_
     assert [r.levelno for r in caplog.records].count(logging.WARNING) == 1
 
 
+async def test_a_place_that_is_lost_again_and_again_draws_a_warning(
+    nursery, autojump_clock, caplog
+):
+    api = MemoryApi()
+    api.broken["watch", "nodes"] = api_error(504)
+    await started(nursery, api)
+    await trio.sleep(600)
+    assert caplog.text.count("HTTP 504") == 1
+
+
 async def test_it_waits_as_long_as_a_429_asks(nursery, autojump_clock):
     api = MemoryApi()
     api.break_watch(api_error(429, "40"))

@@ -175,6 +175,43 @@ async def test_a_list_at_a_lower_version_than_our_patch_is_believed(nursery, aut
     assert api.labels("n") == RIGHT
 
 
+async def test_a_slow_list_causes_no_second_patch(nursery, autojump_clock):
+    api = MemoryApi(*unlabelled(*map(str, range(200))))
+    api.list_lag = 5
+    start(nursery, api)
+    await trio.sleep(6)
+    api.break_watch(api_error(410))
+    await trio.sleep(60)
+    assert len(api.patches()) == 200
+
+
+async def test_no_label_is_removed_from_a_stale_cache(nursery, autojump_clock):
+    api = MemoryApi(node("n", labels=RIGHT))
+    api.faults["patch", "nodes"].append(UnreachableError("down"))
+    api.broken["watch", "nodes"] = api_error(500)
+    start(nursery, api)
+    await trio.sleep(0.1)
+    api.put(api.objects["nodes"]["n"] | {"status": node("n", {GPU: "1"})["status"]})
+    await trio.sleep(60)
+    api.broken.clear()
+    await trio.sleep(60)
+    assert (api.labels("n"), api.objects["nodes"]["n"]["metadata"]["resourceVersion"]) == (
+        RIGHT,
+        "2",
+    )
+
+
+async def test_a_404_from_a_gateway_is_not_believed(nursery, autojump_clock):
+    api = MemoryApi(node("dra"), resource_slice("dra", [device("a")]))
+    api.faults["patch", "nodes"].append(api_error(404))
+    start(nursery, api, [LabelRule(GPU_LABEL, drivers=("gpu.nvidia.com",))])
+    await trio.sleep(1)
+    api.broken["list", "resourceslices"] = api_error(404)
+    api.break_watch(api_error(404), "resourceslices")
+    await trio.sleep(600)
+    assert api.labels("dra") == RIGHT
+
+
 async def test_a_dry_run_logs_once_and_sends_nothing(nursery, autojump_clock, caplog):
     caplog.set_level("INFO")
     api = MemoryApi(*unlabelled("n"))

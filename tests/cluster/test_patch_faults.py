@@ -23,6 +23,14 @@ def test_a_missing_right_is_named_and_then_granted(sandbox, admin, run, verb):
     wait_until_labelled(admin, ["a", "b"])
 
 
+def test_a_one_shot_run_stops_at_a_missing_right(sandbox, admin):
+    create_all(admin, map(gpu_node, "abcde"))
+    account = Account(sandbox, [rights("nodes", "list")])
+    flags = "--patch-qps=0.2", "--patch-burst=1", "--kubeconfig", account.kubeconfig()
+    assert "5 of 5 nodes were not patched" in nodecensus("labels", "--apply", *flags).error
+    assert account.patched(1) == ["a"]
+
+
 def test_a_node_goes_or_is_made_again_while_its_patch_is_queued(admin, account, run, http_proxy):
     for name in ("a", "deleted", "remade"):
         admin.create(gpu_node(name))

@@ -74,6 +74,7 @@ def test_the_first_current_context_wins_and_paths_follow_their_file(tmp_path):
         ({"user": {"token": SECRET, "as-groups": ["admins"]}}, "without `as`"),
         ({"cluster": {}}, "needs a server"),
         ({"cluster": {"server": f"https://me:{SECRET}@host"}}, "needs a server"),
+        ({"cluster": {"server": "https://a", "tls-server-name": ".b..c"}}, "not a host name"),
         ({"current": False}, "no current-context"),
     ],
 )

@@ -22,7 +22,7 @@ class MemoryApi:
         self.faults = defaultdict(deque)  # The next answers to each (verb, resource).
         self.broken = {}  # The standing answer to a (verb, resource).
         self.idle_timeouts = []
-        self.latency = self.watch_lag = 0
+        self.latency = self.list_lag = self.watch_lag = 0
         self.after_patch = lambda name: None
         self.drops_patches = False
         self._changed = trio.Event()
@@ -65,12 +65,13 @@ class MemoryApi:
         if verb == "list":
             version = {"resourceVersion": str(len(self.history))}
             reply = {"metadata": version, "items": list(stored.values())}
+            await trio.sleep(self.list_lag)
         elif verb == "create":
             if body["metadata"]["name"] in stored:
                 raise api_error(409)
             reply = self.put(body | {"kind": "Lease"})
         elif name not in stored:
-            raise api_error(404)
+            raise api_error(404, name=name)
         elif verb == "update":
             if body["metadata"] != stored[name]["metadata"]:
                 raise api_error(409)

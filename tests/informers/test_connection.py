@@ -1,0 +1,34 @@
+import socket
+import threading
+
+import pytest
+import trio
+
+from nodecensus import ClusterError, InputError
+from nodecensus.informers.connection import open_connection
+from nodecensus.informers.kubeconfig import Cluster, Target, User
+
+
+async def test_a_lookup_that_hangs_does_not_hold_up_the_end(monkeypatch):
+    released = threading.Event()
+
+    def lookup(host, port, family=0, type=0, proto=0, flags=0):
+        if not flags & socket.AI_NUMERICHOST:
+            released.wait()
+        raise socket.gaierror(socket.EAI_NONAME, "not found")
+
+    monkeypatch.setattr(socket, "getaddrinfo", lookup)
+    target = Target(Cluster("https://api.invalid"), User())
+    async with open_connection(target, request_timeout=0.2) as connection:
+        with pytest.raises(ClusterError, match="no answer"):
+            await connection.request("list", "nodes", "/")
+    released.set()
+    async with open_connection(target) as connection:
+        with pytest.raises(ClusterError, match="host name was not found"):
+            await connection.request("list", "nodes", "/")
+
+
+async def test_credentials_are_not_sent_in_the_clear():
+    with pytest.raises(InputError, match="use https"):
+        async with open_connection(Target(Cluster("http://api.invalid"), User(token="t"))):
+            await trio.lowlevel.checkpoint()
