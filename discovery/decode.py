@@ -1,18 +1,16 @@
 """From an object's JSON to its slim form. The decoder skips every field not declared here."""
 
-from collections.abc import Mapping
 from datetime import datetime
-from functools import lru_cache
 from sys import intern
 from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import field
 
-from nodecensus.discovery.frozen import FrozenDict
 from nodecensus.discovery.objects import Device, Node, Pod, ResourceClaim, ResourceSlice, Taint
-from nodecensus.discovery.pod_requests import ContainerStatus, PodResources, in_milli, pod_requests
+from nodecensus.discovery.pod_requests import ContainerStatus, PodResources, pod_requests
 from nodecensus.discovery.quantity import parse_units
+from nodecensus.discovery.shared_maps import interned, shared_map
 from nodecensus.errors import InputError
 
 T = TypeVar("T")
@@ -49,7 +47,7 @@ class _NodeAnnotations(_Wire):
 
 
 class _NodeMetadata(_Metadata):
-    labels: dict[str, str] = field(default_factory=dict)
+    labels: msgspec.Raw = msgspec.Raw()
     annotations: _NodeAnnotations = field(default_factory=_NodeAnnotations)
     creation_timestamp: datetime | None = None
 
@@ -60,8 +58,8 @@ class _NodeSpec(_Wire):
 
 
 class _NodeStatus(_Wire):
-    capacity: dict[str, str] = field(default_factory=dict)
-    allocatable: dict[str, str] = field(default_factory=dict)
+    capacity: msgspec.Raw = msgspec.Raw()
+    allocatable: msgspec.Raw = msgspec.Raw()
     conditions: tuple[_Condition, ...] = ()
 
 
@@ -79,9 +77,9 @@ def decode_node(json: Json) -> Node:
         name=intern(metadata.name),
         uid=metadata.uid,
         resource_version=metadata.resource_version,
-        labels=_interned(metadata.labels),
-        capacity=_quantities("status.capacity", tuple(status.capacity.items())),
-        allocatable=_quantities("status.allocatable", tuple(status.allocatable.items())),
+        labels=shared_map(metadata.labels, "metadata.labels"),
+        capacity=shared_map(status.capacity, "status.capacity", of_quantities=True),
+        allocatable=shared_map(status.allocatable, "status.allocatable", of_quantities=True),
         ready=any(c.type == "Ready" and c.status.lower() == "true" for c in status.conditions),
         unschedulable=node.spec.unschedulable,
         taints=node.spec.taints,
@@ -188,7 +186,7 @@ def _device(device: _Device, spec: _SliceSpec) -> Device:
     return Device(
         name=intern(device.name),
         node=intern(device.node_name or spec.node_name),
-        attributes=_interned(attributes),
+        attributes=interned(attributes),
         memory=parse_units(memory.value) if memory else 0,
         counter_set=device.consumes_counters[0].counter_set if device.consumes_counters else "",
     )
@@ -248,18 +246,3 @@ def _decode(json: Json, shape: type[T]) -> T:
         return msgspec.json.decode(json, type=shape, strict=False)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise InputError(str(error)) from None
-
-
-def _interned(texts: dict[str, str]) -> Mapping[str, str]:
-    """Nodes repeat each other's keys and values, which would be most of the cache's memory."""
-    return FrozenDict(zip(map(intern, texts), map(intern, texts.values()), strict=True))
-
-
-@lru_cache(maxsize=1024)
-def _quantities(place: str, items: tuple[tuple[str, str], ...]) -> Mapping[str, str]:
-    quantities = _interned(dict(items))
-    try:
-        in_milli(quantities)
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    return quantities

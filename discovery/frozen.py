@@ -9,7 +9,7 @@ V = TypeVar("V")
 class FrozenDict(dict[K, V]):
     """Refuses changes and, unlike a mapping proxy, still prints, pickles and encodes as a dict."""
 
-    __slots__ = ()
+    __slots__ = ("__weakref__",)
 
     def _refuse(self, *_args: object, **_kwargs: object) -> NoReturn:
         raise TypeError("this mapping is shared and read-only; copy it with dict()")

@@ -14,7 +14,8 @@ from urllib.parse import urlencode, urlsplit
 import aiohttp
 import trio
 import urllib3
-from kubernetes.aio.client import ApiClient, Configuration
+from kubernetes.aio.client.configuration import Configuration
+from kubernetes.aio.client.rest import RESTClientObject
 from multidict import CIMultiDict
 
 from nodecensus.errors import InputError
@@ -151,12 +152,12 @@ class Connection:
         # The environment's proxies are handled above, and .netrc would replace our token.
         configuration.client_session_kwargs = {"trust_env": False}
         try:
-            client = ApiClient(configuration)
+            client = RESTClientObject(configuration)
             if certificates.client:
                 with tempfile.TemporaryDirectory() as folder:  # OpenSSL reads keys from files only.
                     pair = Path(folder, "client.pem")
                     pair.write_bytes(certificates.client + b"\n" + certificates.key)
-                    client.rest_client.ssl_context.load_cert_chain(pair, password="")
+                    client.ssl_context.load_cert_chain(pair, password="")
         except ssl.SSLError:
             raise RefusedError(
                 "the certificate-authority, client-certificate or client-key is not valid PEM, "
@@ -170,7 +171,7 @@ class Connection:
         """Runs as asyncio code."""
         limits = aiohttp.ClientTimeout(sock_connect=_CONNECT_TIMEOUT, ceil_threshold=math.inf)
         try:
-            call = self._client.call_api(method, url, CIMultiDict(headers), body, None, limits)
+            call = self._client.request(method, url, CIMultiDict(headers), body, None, limits)
             async with (await call).response as response:
                 content: bytes = await response.read()
         except (aiohttp.ClientError, OSError) as error:
@@ -182,7 +183,7 @@ class Connection:
         return content
 
     def _watch_pool(self) -> urllib3.PoolManager:
-        context = self._client.rest_client.ssl_context
+        context = self._client.ssl_context
         tls = {
             "ssl_context": context,
             "cert_reqs": context.verify_mode,

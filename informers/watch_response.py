@@ -40,10 +40,13 @@ class WatchResponse:
 
     def lines(self) -> Iterator[bytes]:
         """Yield whole lines of any length; a legal Pod can fill 6 MB."""
-        assert self._response
+        response = self._response
+        assert isinstance(response, urllib3.HTTPResponse)
+        # Whole chunks cost less, and the API server sends one an event.
+        chunks = response.read_chunked() if response.chunked else iter(response.read1, b"")
         begun: list[bytes] = []
         try:
-            while chunk := self._response.read1(2**16):
+            for chunk in chunks:
                 *endings, rest = chunk.split(b"\n")
                 for ending in endings:
                     if line := b"".join((*begun, ending)):

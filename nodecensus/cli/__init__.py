@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from nodecensus.cli import controller, inventory, labels, placement, summary, tools
+from nodecensus.cli import controller, inventory, labels, placement, startup, summary, tools
 from nodecensus.errors import NodecensusError
 from nodecensus.terminal import remark, warn
 
@@ -43,6 +43,7 @@ class _Warnings(logging.Handler):
 
 
 def main() -> None:
+    startup.collect_garbage_rarely()
     logging.basicConfig(handlers=[_Warnings()], level=logging.ERROR)
     logging.getLogger("nodecensus").setLevel(logging.WARNING)
     try:

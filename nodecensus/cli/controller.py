@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from nodecensus.cli.options import Duration, cluster_options, rate_options, switch
+from nodecensus.cli.startup import import_client_lightly
 
 
 @click.command(context_settings={"show_default": True})
@@ -55,6 +56,7 @@ from nodecensus.cli.options import Duration, cluster_options, rate_options, swit
 @click.option("--log-format", type=click.Choice(["text", "json"]), default="text")
 def run(**flags: Any) -> None:
     """Run the controller, which keeps every node's labels right."""
+    import_client_lightly()
     import trio
 
     from nodecensus.actors.informer import Timing

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from nodecensus.cli.startup import import_client_lightly
 from nodecensus.errors import InputError
 from nodecensus.terminal import progress, warn
 
@@ -146,7 +147,9 @@ class Reading:
     def target(self) -> "Target":
         from nodecensus.informers.kubeconfig import find_target
 
-        return find_target(self.kubeconfig, self.context)
+        target = find_target(self.kubeconfig, self.context)
+        import_client_lightly()
+        return target
 
     def objects(self, usage: bool) -> "ClusterObjects":
         with progress() as report:

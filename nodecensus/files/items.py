@@ -35,6 +35,7 @@ class _Envelope(msgspec.Struct, rename="camel", gc=False):
 
 _decode = msgspec.json.Decoder(_Envelope | list[msgspec.Raw] | None).decode
 _NOT_AN_OBJECT = f"is not a Kubernetes object or list; save it with `{SAVE_WITH}`"
+_KIND = re.compile(r"[A-Z][A-Za-z0-9]*[a-z]")
 _OUR_GROUPS = ("", "apps", "batch", "resource.k8s.io")
 
 
@@ -75,6 +76,8 @@ def _object(envelope: _Envelope, kind: str, json: msgspec.Raw, place: str) -> It
             f"{place}: this version is not read; save resourceslices.v1.resource.k8s.io"
         )
     if envelope.group in _OUR_GROUPS:  # Longhorn and others have a kind named Node too.
+        if kind and not _KIND.fullmatch(kind):  # Passing over a `pod` would lose its usage.
+            raise InputError(f"{place}: {kind!r} is not a kind; write it as in Node or Pod")
         yield Item(kind, json)
 
 

@@ -179,7 +179,8 @@ async def test_a_slow_list_causes_no_second_patch(nursery, autojump_clock):
     api = MemoryApi(*unlabelled(*map(str, range(200))))
     api.list_lag = 5
     start(nursery, api)
-    await trio.sleep(6)
+    await trio.sleep(10)
+    api.watch_lag = 1
     api.break_watch(api_error(410))
     await trio.sleep(60)
     assert len(api.patches()) == 200

@@ -136,6 +136,13 @@ def test_the_servers_certificate_is_checked(admin, account, run, tmp_path):
     wait_until_labelled(admin, ["n"])
 
 
+def test_without_an_authority_the_systems_are_trusted(sandbox, account, monkeypatch):
+    kubeconfig = account.kubeconfig(**{"certificate-authority": ""})
+    assert "certificate is not trusted" in nodes(kubeconfig).error
+    monkeypatch.setenv("SSL_CERT_FILE", str(sandbox.authority))
+    assert nodes(kubeconfig).code == 0
+
+
 @pytest.mark.parametrize("how", ["proxy-url", "HTTPS_PROXY"])
 def test_proxies_and_tls_server_name(admin, run, proxy, monkeypatch, how):
     # Only the proxy is given this name, and it leads to the sandbox whatever it is given.

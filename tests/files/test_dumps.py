@@ -128,6 +128,7 @@ REFUSED = {
     "another program's JSON": ('{"name": "left-pad"}', "not a Kubernetes object"),
     "binary": (b"\x1f\x8b\x08\x01\xff\xfe", "UTF-8"),
     "one page": (json.dumps(LIST | {"metadata": {"continue": "x"}}), "one page of a longer list"),
+    "a misspelt kind": (JSON.replace('"Pod"', '"pod"', 1), "item 5: 'pod' is not a kind"),
     "no nodes": (json.dumps(gpu_pod("p", "n")), "no Nodes"),
     "a bad quantity": (
         json.dumps(gpu_node("n", "8x")),
