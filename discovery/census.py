@@ -66,9 +66,10 @@ class Census:
     def update_node(self, old: Node | None, new: Node | None) -> None:
         if old:
             del self._nodes[old.name]
-            self._touched.add(old.name)
-            if old.name not in self._states:
-                self._touched.discard(old.name)  # Or passing nodes would pile up unasked for.
+            if old.name in self._states:
+                self._touched.add(old.name)
+            else:  # Nodes that come and go would pile up while nobody asks.
+                self._touched.discard(old.name)
         if new:
             self._nodes[new.name] = new
             self._touched.add(new.name)

@@ -179,7 +179,7 @@ def _reasons(
     if labelled.memory_source:
         yield f"memory from {labelled.memory_source}"
     if labelled.cards_source:
-        yield f"{labelled.cards_source} gives {labelled.cards} devices"
+        yield f"the number of devices, {labelled.cards}, from {labelled.cards_source}"
     if kind != "whole":
         unit = "a share of a device" if kind == "shared" else "a slice of a card"
         yield f"each unit of {resource} is {unit}, not a card of its own"

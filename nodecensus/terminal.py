@@ -1,6 +1,8 @@
 """Plain text for a terminal or a pipe. Whatever comes from a cluster or a file stays text."""
 
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import zip_longest
@@ -37,6 +39,16 @@ def table(
 def say(*lines: str) -> None:
     sys.stdout.write("".join(f"{printable(line)}\n" for line in lines))
     sys.stdout.flush()
+
+
+def wrapped(lines: Iterable[str]) -> Iterator[str]:
+    """Fold prose to a terminal's width, between words only. A pipe gets whole lines."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    for line in map(printable, lines):
+        hanging = " " * (len(line) - len(line.lstrip()) + 2)
+        yield from textwrap.wrap(
+            line, width, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False
+        )
 
 
 def remark(text: str) -> None:

@@ -49,4 +49,5 @@ def test_links_lead_somewhere(page):
 def test_every_flag_is_in_the_manual():
     manual = "".join(page.read_text() for page in PAGES)
     options = [parameter.opts for command in cli.commands.values() for parameter in command.params]
-    assert [names for names in options if not any(name in manual for name in names)] == []
+    flags = [names for names in options if names[0].startswith("-")]
+    assert [names for names in flags if not any(name in manual for name in names)] == []

@@ -11,7 +11,7 @@ import click
 from nodecensus.cli.options import Reading, rate_options, reads
 from nodecensus.cli.output import print_data, print_table
 from nodecensus.errors import ClusterError, InputError
-from nodecensus.terminal import NONE, progress, remark, say, warn
+from nodecensus.terminal import NONE, progress, remark, say, warn, wrapped
 
 if TYPE_CHECKING:
     from nodecensus.discovery.labels import LabelPlan
@@ -133,4 +133,4 @@ def explain(reading: Reading, node: str) -> None:
     explanation = explainer.explain(node.removeprefix("node/"), time.time())
     warn(*explainer.census.snapshot().warnings)
     if not print_data(reading, explanation):
-        say(*explanation_lines(explanation))
+        say(*wrapped(explanation_lines(explanation)))

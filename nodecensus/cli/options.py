@@ -147,9 +147,7 @@ class Reading:
     def target(self) -> "Target":
         from nodecensus.informers.kubeconfig import find_target
 
-        target = find_target(self.kubeconfig, self.context)
-        import_client_lightly()
-        return target
+        return find_target(self.kubeconfig, self.context)
 
     def objects(self, usage: bool) -> "ClusterObjects":
         with progress() as report:
@@ -162,6 +160,7 @@ class Reading:
                 objects.unread |= {} if usage else {"pods": ""}
                 return objects
             target = self.target()
+            import_client_lightly()
             from nodecensus.oneshot import on_cluster, read_cluster
 
             read = functools.partial(read_cluster, usage=usage, report=report)

@@ -15,6 +15,8 @@ from nodecensus.terminal import remark, say, table, warn
 if TYPE_CHECKING:
     from nodecensus.discovery.totals import ModelSummary, Summary
 
+_NARROWEST_BAR, _WIDEST_BAR = 5, 30
+
 
 @click.command()
 @reads
@@ -48,7 +50,7 @@ def summary(reading: Reading, require: int | None, model: str | None) -> None:
 def _print_summary(reading: Reading, totals: "Summary") -> None:
     header = ["MODEL", "KIND", "TOTAL", "ALLOCATED", "AVAILABLE"]
     rows = [[row.model, row.kind, row.total, row.allocated, row.available] for row in totals.models]
-    if reading.output == "wide" or any(row.unhealthy for row in totals.models):
+    if reading.output == "wide":
         header.append("UNHEALTHY")
         rows = [[*cells, row.unhealthy] for cells, row in zip(rows, totals.models, strict=True)]
     if rows:
@@ -59,6 +61,8 @@ def _print_summary(reading: Reading, totals: "Summary") -> None:
         cpus, memory = totals.cpu_millicores / 1000, totals.memory_bytes / 2**30
         size = f"{cpus:,.0f} CPUs and {memory:,.0f} GiB allocatable"
         say("", f"Nodes: {totals.nodes:,}, {totals.accelerator_nodes:,} with accelerators; {size}")
+        if unhealthy := sum(row.unhealthy for row in totals.models):
+            say(f"Unhealthy devices, which are not in the totals: {unhealthy}")
 
 
 def _print_with_bars(lines: list[str], models: Sequence["ModelSummary"]) -> None:
@@ -66,24 +70,25 @@ def _print_with_bars(lines: list[str], models: Sequence["ModelSummary"]) -> None
     from rich.text import Text
 
     console = Console(soft_wrap=True)
-    full, empty, closed = "█░·" if console.encoding.startswith("utf") else "#-."
+    marks = "█░·" if console.encoding.startswith("utf") else "#-."
     indent = max(map(len, lines)) + 3
-    width = min(max(shutil.get_terminal_size().columns - indent, 5), 30)
+    room = shutil.get_terminal_size().columns - indent
+    # In a pipe a row stays one line; on a narrow screen its bar goes below it.
+    below = room < _NARROWEST_BAR and sys.stdout.isatty()
+    width = _WIDEST_BAR if below else min(max(room, _NARROWEST_BAR), _WIDEST_BAR)
     say(*lines[: -len(models)])
     for line, row in zip(lines[-len(models) :], models, strict=True):
-        text = Text(line)
-        if row.total and row.allocated is not None and row.available is not None:
-            used, free = (_cells(n, row.total, width) for n in (row.allocated, row.available))
-            used = min(used, width - bool(free))
-            free = min(free, width - used)
-            rest = width - used - free
-            if row.allocated + row.available >= row.total:
-                free, rest = free + rest, 0
-            text = Text.assemble(
-                line.ljust(indent), (full * used, "yellow"), (empty * free, "green"), closed * rest
-            )
-        console.print(text)
+        parts = zip(marks, _bar(row, width), ("yellow", "green", "dim"), strict=True)
+        bar = Text.assemble(*((mark * cells, style) for mark, cells, style in parts))
+        start = line if not bar else f"{line}\n  " if below else line.ljust(indent)
+        console.print(Text.assemble(start, bar))
 
 
-def _cells(units: int, total: int, width: int) -> int:
-    return max(round(width * units / total), 1) if units else 0
+def _bar(row: "ModelSummary", width: int) -> tuple[int, int, int]:
+    """Return the cells for allocated, available and neither. Any units at all get a cell."""
+    if not row.total or row.allocated is None or row.available is None:
+        return 0, 0, 0
+    amounts = row.allocated, row.available, max(row.total - row.allocated - row.available, 0)
+    cells = [max(round(width * units / sum(amounts)), 1) if units else 0 for units in amounts]
+    cells[amounts.index(max(amounts))] += width - sum(cells)
+    return cells[0], cells[1], cells[2]

@@ -18,17 +18,18 @@ import nodecensus
 from nodecensus.discovery.explain import Explainer, explanation_lines
 from nodecensus.errors import InputError, NodecensusError
 from nodecensus.repl.state import State
-from nodecensus.terminal import printable, remark, table
+from nodecensus.terminal import printable, remark, table, wrapped
 
 BANNER = """\
-Python, on {source}. These are current at each prompt:
-  nodes        every cached node by name, with .labels, .capacity and .allocatable
-  snapshot     .nodes, .usage, .summary(), .tenants(), .fit(...), .grant([Request(...)])
-  why(NODE)    why a node has or lacks each label, and what the controller is doing about it
-  events       the latest changes, with each predicate's verdict
-  queue        the patcher's queue, with backoffs and last errors
-  watches      each watch's version, last contact and fault
-  labeler      on, off, dry run or standing by
+Python, on {source}.
+These are current at each prompt:
+  nodes       every cached node by name, with .labels, .capacity, .allocatable
+  snapshot    .nodes, .usage, .summary(), .fit(...), .grant([Request(...)])
+  why(NODE)   why a node has or lacks each label, and what is being done
+  events      the latest changes, with each predicate's verdict
+  queue       the patcher's queue, with backoffs and last errors
+  watches     each watch's version, last contact and fault
+  labeler     on, off, dry run or standing by
 Tab completes, and Ctrl-D leaves."""
 
 
@@ -57,7 +58,7 @@ def names(state: State) -> dict[str, object]:
 
     def why(node: str) -> str:
         lines = [*explanation_lines(explainer.explain(node, time.time())), *_handling(state, node)]
-        return _Text("\n".join(map(printable, lines)))
+        return _Text("\n".join(wrapped(lines)))
 
     if not synced:
         remark(f"warning: nodes and snapshot are unknown: {state.objects.unread['nodes']}")
