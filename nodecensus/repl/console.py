@@ -50,7 +50,7 @@ class _Text(str):
 
 def names(state: State) -> dict[str, object]:
     explainer = Explainer(state.objects, state.config, state.selector)
-    lost = [w.seconds_since_contact or 0.0 for w in state.watches if w.fault and w.synced]
+    lost = [w.contact_age or 0.0 for w in state.watches if w.fault and w.synced]
     snapshot = dataclasses.replace(
         explainer.census.snapshot(), stale_seconds=max(lost, default=0.0)
     )

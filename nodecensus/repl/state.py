@@ -35,7 +35,7 @@ class Watch(msgspec.Struct, frozen=True):
     objects: int
     resource_version: str
     lists: int
-    seconds_since_contact: float | None
+    contact_age: float | None  # Seconds.
     fault: str | None
 
 
@@ -74,7 +74,7 @@ def capture(pipeline: Pipeline, labeler: Labeler | None, elector: Elector | None
                 objects=len(cache.objects),
                 resource_version=cache.resource_version,
                 lists=cache.status.lists,
-                seconds_since_contact=cache.last_contact and round(now - cache.last_contact, 1),
+                contact_age=cache.last_contact and round(now - cache.last_contact, 1),
                 fault=str(cache.status.fault) if cache.status.fault else None,
             )
             for kind, cache in watched.items()
