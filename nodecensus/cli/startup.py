@@ -11,8 +11,11 @@ _EAGER_PACKAGES = ("kubernetes", "kubernetes.aio", "kubernetes.aio.utils")
 
 
 def collect_garbage_rarely() -> None:
-    """Nearly all that we allocate is kept, or freed by its count: collections find nothing."""
-    gc.set_threshold(50_000)
+    """Most of what we allocate is kept, or freed by its count.
+
+    Any rarer, and the cycles that broken connections leave would add up to megabytes.
+    """
+    gc.set_threshold(5000)
 
 
 def import_client_lightly() -> None:
