@@ -1,5 +1,6 @@
-from hypothesis import given, settings
-from hypothesis import strategies as st
+import random
+
+import pytest
 
 from nodecensus.discovery.census import Census
 from nodecensus.discovery.config import Config
@@ -16,46 +17,43 @@ from tests.support.builders import (
 )
 
 KINDS = ("Node", "Pod", "ResourceSlice", "ResourceClaim")
-names = st.sampled_from("abc")
-devices = st.lists(st.sampled_from("xyz"), unique=True)
-pools = st.fixed_dictionaries({"pool": st.sampled_from("12")})
-manifests = st.one_of(
-    st.builds(gpu_node, names, st.integers(0, 4), st.sampled_from(["T4", "NVIDIA-H100"]), pools),
-    st.builds(gpu_pod, names, names | st.just(""), st.integers(0, 3), st.sampled_from("mn")),
-    st.builds(
-        resource_slice,
-        names,
-        devices.map(lambda found: [device(name) for name in found]),
-        names,
-        st.integers(1, 2),
-    ),
-    st.builds(claim, names, names, devices),
-)
-steps = st.one_of(
-    st.tuples(st.sampled_from(["put", "put", "put", "delete"]), manifests),
-    st.tuples(st.just("toggle"), st.sampled_from(["pods", "resourceslices", "resourceclaims"])),
-)
 
 
-@settings(max_examples=200)
-@given(st.lists(st.tuples(steps, st.booleans()), min_size=8, max_size=30))
-def test_the_kept_snapshot_equals_one_computed_afresh(script):
-    config, selector = Config(quota={"T4": 1}), parse_selector("pool=1")
+def random_manifest(rng):
+    name, on_node, devices = (
+        rng.choice("abc"),
+        rng.choice("abc"),
+        rng.sample("xyz", rng.randrange(4)),
+    )
+    model, pool = rng.choice(["T4", "NVIDIA-H100"]), {"pool": rng.choice("112")}
+    return rng.choice(
+        [
+            gpu_node(name, rng.randrange(5), model, pool),
+            gpu_pod(name, rng.choice([on_node, on_node, ""]), rng.randrange(4), rng.choice("mn")),
+            resource_slice(on_node, [device(each) for each in devices], name, rng.randint(1, 2)),
+            claim(name, on_node, devices),
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_kept_snapshot_equals_one_computed_afresh(seed):
+    rng, config, selector = random.Random(seed), Config(quota={"T4": 1}), parse_selector("pool=1")
     census, unread = Census(config, selector), {}
     stored = {kind: {} for kind in KINDS}
     updates = census.update_node, census.update_pod, census.update_slice, census.update_claim
-    for (action, subject), look in [*script, (("toggle", "resourceclaims"), True)]:
-        if action == "toggle":
-            if unread.pop(subject, None) is None:
-                unread[subject] = "forbidden"
-            census.set_unread(subject, unread.get(subject))
-        else:
-            new, kept = slim(subject), stored[subject["kind"]]
-            old = kept.pop(new.key, None)
-            if action == "put":
-                kept[new.key] = new
-            updates[KINDS.index(subject["kind"])](old, kept.get(new.key))
-        if look:
+    for _ in range(150):
+        if rng.random() < (0.3 if unread else 0.03):
+            kind = next(iter(unread), rng.choice(["pods", "resourceslices", "resourceclaims"]))
+            unread = {} if unread else {kind: "forbidden"}
+            census.set_unread(kind, unread.get(kind))
+        manifest = random_manifest(rng)
+        new, kept = slim(manifest), stored[manifest["kind"]]
+        old = kept.pop(new.key, None)
+        if rng.random() < 0.8:
+            kept[new.key] = new
+        updates[KINDS.index(manifest["kind"])](old, kept.get(new.key))
+        if rng.random() < 0.5:
             objects = ClusterObjects(*(list(kept.values()) for kept in stored.values()), unread)
             assert census.snapshot() == Census.of(objects, config, selector).snapshot()
 
