@@ -11,7 +11,7 @@ from nodecensus.sandbox.control_plane import open_sandbox
 from nodecensus.terminal import remark, say
 
 SIZES = {
-    "full": {"nodes": 5000, "pods": 50_000, "rounds": 3, "events": 200, "relists": 8},
+    "full": {"nodes": 5000, "pods": 50_000, "rounds": 5, "events": 200, "relists": 8},
     "quick": {"nodes": 500, "pods": 5000, "rounds": 1, "events": 100, "relists": 3},
     "tiny": {"nodes": 100, "pods": 100, "rounds": 1, "events": 10, "relists": 2},
 }

@@ -36,11 +36,12 @@ def dumps(report: Report, nodes: int, rounds: int) -> None:
                 with path.open("w") as file:
                     file.writelines(_dump(form, texts, size))
                 ours = [*NODECENSUS, "nodes", "--no-usage", "-o", "json", "-f", path]
-                wall, peak = run_command(ours)
-                report.measure(f"`nodes -f` on {form}, time", "s").add(f"{size:,} nodes", wall)
-                report.measure(f"`nodes -f` on {form}, memory", "MiB").add(f"{size:,} nodes", peak)
+                walls, peaks = zip(*(run_command(ours) for _ in range(rounds)), strict=True)
+                subject = f"{size:,} nodes"
+                report.measure(f"`nodes -f` on {form}, time", "s").add(subject, *walls)
+                report.measure(f"`nodes -f` on {form}, memory", "MiB").add(subject, *peaks)
                 if (form, size) == ("JSON", nodes):
-                    _against_json_load(report, ours, path, rounds)
+                    _against_json_load(report, ours, path, 2 * rounds - 1)
 
 
 def _against_json_load(report: Report, ours: list[object], path: Path, rounds: int) -> None:

@@ -25,12 +25,16 @@ def snapshot_microseconds(stage: Stage, rounds: int) -> list[float]:
     async def measure() -> list[float]:
         async with open_discovery(stage.sandbox.kubeconfig) as discovery:
             await discovery.snapshot()
-            times = []
-            for _ in range(1000 * rounds):
-                started = time.perf_counter()
-                await discovery.snapshot()
-                times.append(1e6 * (time.perf_counter() - started))
-        return [statistics.median(times[start::rounds]) for start in range(rounds)]
+            medians = []
+            for _ in range(3 * rounds):
+                await trio.sleep(0.5)  # A shared machine's speed drifts, so rounds are spread out.
+                times = []
+                for _ in range(1000):
+                    started = time.perf_counter()
+                    await discovery.snapshot()
+                    times.append(1e6 * (time.perf_counter() - started))
+                medians.append(statistics.median(times))
+        return medians
 
     return trio.run(measure)
 

@@ -35,6 +35,7 @@ class _Envelope(msgspec.Struct, rename="camel", gc=False):
 
 _decode = msgspec.json.Decoder(_Envelope | list[msgspec.Raw] | None).decode
 _NOT_AN_OBJECT = f"is not a Kubernetes object or list; save it with `{SAVE_WITH}`"
+_KUBECTL_OPENING = re.compile(rb'{\s*"apiVersion":\s*"v1",\s*"kind":\s*"(Node|Pod)"')
 _KIND = re.compile(r"[A-Z][A-Za-z0-9]*[a-z]")
 _OUR_GROUPS = ("", "apps", "batch", "resource.k8s.io")
 
@@ -63,7 +64,10 @@ def _items(json: msgspec.Raw, kind: str, place: str, from_yaml: bool) -> Iterato
             yield Item(kind, None)
         value = value.items
     for number, item in enumerate(value or (), 1):
-        yield from _items(item, kind, f"{place}, item {number}", from_yaml)
+        if opening := _KUBECTL_OPENING.match(item):  # Spares a pass over nearly all of a dump.
+            yield Item(opening[1].decode(), item)
+        else:
+            yield from _items(item, kind, f"{place}, item {number}", from_yaml)
 
 
 def _object(envelope: _Envelope, kind: str, json: msgspec.Raw, place: str) -> Iterator[Item]:
