@@ -1,6 +1,7 @@
 """The vendor table. Its order decides which model stands for a node that has several vendors."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -159,23 +160,24 @@ class VendorTable:
             _add(families, family)
         self.families = tuple(families)
         self._signs = [(_resource_patterns(family), _product_keys(family)) for family in families]
-        self._all_patterns = tuple(pattern for patterns, _ in self._signs for pattern in patterns)
         self._all_keys = frozenset(key for _, keys in self._signs for key in keys)
-        self.drivers = {driver.name for family in families for driver in family.drivers}
+        self._families_with = lru_cache(maxsize=1024)(self._find_families)
 
     def families_on(self, node: Node) -> list[Family]:
         """Return the rows of which the node's resources or labels show any sign."""
-        names = [name for name in {*node.capacity, *node.allocatable} if "/" in name]
-        resources = [name for name in names if matches(name, self._all_patterns)]
-        keys = node.labels.keys() & self._all_keys
-        if not resources and not keys:
-            return []
+        keys = frozenset(filter(node.labels.__contains__, self._all_keys))
+        return self._families_with((*node.capacity, *node.allocatable), keys)
+
+    def _find_families(self, resources: tuple[str, ...], keys: frozenset[str]) -> list[Family]:
+        shown = [
+            not keys.isdisjoint(own_keys) or any(matches(name, patterns) for name in resources)
+            for patterns, own_keys in self._signs
+        ]
+        # Labels per resource can't be indexed, but they only ever stand beside other signs.
         return [
             family
-            for family, (patterns, own_keys) in zip(self.families, self._signs, strict=True)
-            if not keys.isdisjoint(own_keys)
-            or any(matches(name, patterns) for name in resources)
-            or has_labels_per_resource(family)
+            for family, is_shown in zip(self.families, shown, strict=True)
+            if is_shown or (any(shown) and has_labels_per_resource(family))
         ]
 
 

@@ -44,8 +44,7 @@ def reading(path: StrPath) -> Iterator[None]:
         raise InputError(f"{name}: nested deeper than the limit of 100") from None
 
 
-def read_documents(path: StrPath) -> Iterator[Document]:
-    content = _read_utf8(path)
+def documents_in(content: bytes) -> Iterator[Document]:
     for what, pattern in _KUBECTL_TEXT.items():
         if re.match(pattern, content):
             raise InputError(f"line 1: this is {what}; {_SAVE_AGAIN}")
@@ -79,7 +78,7 @@ def _yaml(content: bytes) -> Iterator[Document]:
     return (Document(msgspec.Raw(each), from_yaml=True) for each in yaml_documents(content))
 
 
-def _read_utf8(path: StrPath) -> bytes:
+def read_utf8(path: StrPath) -> bytes:
     too_large = InputError(f"larger than the limit of {LARGEST_FILE >> 30} GiB; split it")
     piped = path == STANDARD_INPUT
     with open(0 if piped else path, "rb", closefd=not piped) as file:

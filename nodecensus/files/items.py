@@ -8,7 +8,7 @@ import msgspec
 
 from nodecensus.discovery.trees import as_text
 from nodecensus.errors import InputError
-from nodecensus.files.documents import StrPath, as_tree, read_documents
+from nodecensus.files.documents import StrPath, as_tree, documents_in, read_utf8
 
 SAVE_WITH = "kubectl get nodes,pods -A -o json"
 
@@ -41,18 +41,34 @@ _OUR_GROUPS = ("", "apps", "batch", "resource.k8s.io")
 
 
 def read_items(path: StrPath) -> Iterator[Item]:
-    documents = 0
-    for documents, document in enumerate(read_documents(path), 1):
+    content, documents = read_utf8(path), 0
+    # The usual file is one JSON value, which needs no pass to find where it ends.
+    if (whole := _parsed(content)) is not None:
+        yield from _unwrapped(whole, msgspec.Raw(content), "", "document 1", from_yaml=False)
+        return
+    for documents, document in enumerate(documents_in(content), 1):
         yield from _items(document.json, "", f"document {documents}", document.from_yaml)
     if not documents:
         raise InputError(f"it is empty; save the cluster with `{SAVE_WITH}`")
 
 
 def _items(json: msgspec.Raw, kind: str, place: str, from_yaml: bool) -> Iterator[Item]:
+    if (value := _parsed(json)) is None:
+        raise InputError(f"{place} {_NOT_AN_OBJECT}")
+    return _unwrapped(value, json, kind, place, from_yaml)
+
+
+def _parsed(json: bytes | msgspec.Raw) -> _Envelope | list[msgspec.Raw] | None:
     try:
-        value = _decode(json)
+        value: _Envelope | list[msgspec.Raw] | None = _decode(json)
     except (msgspec.DecodeError, UnicodeError):
-        raise InputError(f"{place} {_NOT_AN_OBJECT}") from None
+        return None
+    return [] if value is None else value
+
+
+def _unwrapped(
+    value: _Envelope | list[msgspec.Raw], json: msgspec.Raw, kind: str, place: str, from_yaml: bool
+) -> Iterator[Item]:
     if isinstance(value, _Envelope):
         if value.items is msgspec.UNSET or not (value.kind or "List").endswith("List"):
             yield from _object(value, value.kind or kind or _kind_by_shape(json), json, place)
@@ -62,8 +78,8 @@ def _items(json: msgspec.Raw, kind: str, place: str, from_yaml: bool) -> Iterato
             return
         if kind := (value.kind or "").removesuffix("List"):
             yield Item(kind, None)
-        value = value.items
-    for number, item in enumerate(value or (), 1):
+        value = value.items or []
+    for number, item in enumerate(value, 1):
         if opening := _KUBECTL_OPENING.match(item):  # Spares a pass over nearly all of a dump.
             yield Item(opening[1].decode(), item)
         else:

@@ -10,7 +10,7 @@ import msgspec
 from nodecensus.discovery.config import Config, Tenant
 from nodecensus.discovery.selector import Selector, parse_selector
 from nodecensus.errors import InputError
-from nodecensus.files.documents import StrPath, as_tree, read_documents, reading
+from nodecensus.files.documents import StrPath, as_tree, documents_in, read_utf8, reading
 
 T = TypeVar("T")
 ConfigSource = StrPath | Mapping[str, Any] | None
@@ -40,7 +40,7 @@ def load_config(source: ConfigSource) -> Config:
     if source is None or isinstance(source, Mapping):
         return _config(source or {})
     with reading(source):
-        trees = [as_tree(document.json) for document in read_documents(source)]
+        trees = [as_tree(document.json) for document in documents_in(read_utf8(source))]
         if len(trees) > 1:
             raise InputError(f"it has {len(trees)} documents; a config is one")
         return _config(trees[0] if trees else {})
