@@ -34,6 +34,6 @@ requests:
   cpu: 50m
   memory: {{ ternary "256Mi" "128Mi" .Values.trackUsage }}
 limits:
-  memory: {{ ternary "768Mi" "256Mi" .Values.trackUsage }}
+  memory: {{ ternary "768Mi" "320Mi" .Values.trackUsage }}
 {{- end }}
 {{- end }}
