@@ -14,7 +14,7 @@ SAVE_WITH = "kubectl get nodes,pods -A -o json"
 
 
 class Item(msgspec.Struct, frozen=True, gc=False):
-    kind: str
+    kind: str  # Empty for what is none of our business.
     json: msgspec.Raw | None  # None for a typed list's own mark: it shows that the kind was read.
 
     def tree(self) -> Any:
@@ -75,6 +75,7 @@ def _unwrapped(
             return
         _check_complete(value, place, from_yaml)
         if value.group not in _OUR_GROUPS:
+            yield Item("", None)
             return
         if kind := (value.kind or "").removesuffix("List"):
             yield Item(kind, None)
@@ -95,10 +96,11 @@ def _object(envelope: _Envelope, kind: str, json: msgspec.Raw, place: str) -> It
         raise InputError(
             f"{place}: this version is not read; save resourceslices.v1.resource.k8s.io"
         )
-    if envelope.group in _OUR_GROUPS:  # Longhorn and others have a kind named Node too.
-        if kind and not _KIND.fullmatch(kind):  # Passing over a `pod` would lose its usage.
-            raise InputError(f"{place}: {kind!r} is not a kind; write it as in Node or Pod")
-        yield Item(kind, json)
+    if envelope.group not in _OUR_GROUPS:
+        kind = ""  # Longhorn and others have a kind named Node too.
+    if kind and not _KIND.fullmatch(kind):  # Passing over a `pod` would lose its usage.
+        raise InputError(f"{place}: {kind!r} is not a kind; write it as in Node or Pod")
+    yield Item(kind, json)
 
 
 def _check_complete(listed: _Envelope, place: str, from_yaml: bool) -> None:

@@ -129,6 +129,7 @@ REFUSED = {
     "binary": (b"\x1f\x8b\x08\x01\xff\xfe", "UTF-8"),
     "one page": (json.dumps(LIST | {"metadata": {"continue": "x"}}), "one page of a longer list"),
     "a misspelt kind": (JSON.replace('"Pod"', '"pod"', 1), "item 5: 'pod' is not a kind"),
+    "only another group's kinds": (json.dumps(OTHERS[1:]), "no Nodes"),
     "no nodes": (json.dumps(gpu_pod("p", "n")), "no Nodes"),
     "a bad quantity": (
         json.dumps(gpu_node("n", "8x")),
