@@ -34,8 +34,8 @@ def test_a_one_shot_run_stops_at_a_missing_right(sandbox, admin):
 def test_a_node_goes_or_is_made_again_while_its_patch_is_queued(admin, account, run, http_proxy):
     for name in ("a", "deleted", "remade"):
         admin.create(gpu_node(name))
-    controller = run("--patch-qps=0.5", "--patch-burst=1", server=http_proxy.url)
-    wait_until_labelled(admin, ["a"])
+    controller = run("--patch-qps=0.25", "--patch-burst=1", server=http_proxy.url)
+    wait_for(lambda: controller.metric("events_dropped_total", predicate="patcher"), "the watch")
     http_proxy.silence(b"watch=true")  # So that only the server can stop the two patches.
     admin.delete("/api/v1/nodes/deleted")
     admin.delete("/api/v1/nodes/remade")

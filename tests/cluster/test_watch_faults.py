@@ -66,7 +66,10 @@ def test_the_server_is_killed_and_comes_back(sandbox, account, run, churn):
     with connect(account.kubeconfig()) as discovery:
         sandbox.stop("kube-apiserver")
         assert "stale" in controller.ready(503).get("/readyz")[1]
-        assert (controller.get("/healthz")[0], controller.metric("watch_up")) == (200, 0)
+        assert (controller.get("/healthz")[0], controller.metric("watch_up", resource="nodes")) == (
+            200,
+            0,
+        )
         assert wait_for(lambda: discovery.snapshot(usage=False).stale_seconds, "staleness")
         sandbox.start_api_server()
         churn.happen()
@@ -167,8 +170,8 @@ def test_etcd_is_restored_to_an_older_revision(sandbox, admin, run, proxy, tmp_p
 )
 def test_bad_answers_to_a_list_a_watch_and_a_patch(admin, account, run, http_proxy, answer):
     admin.create(gpu_node("n"))
-    controller = run(server=http_proxy.url)
     http_proxy.replies.extend([(b"/nodes?limit", answer), (b"PATCH", answer)])
+    controller = run(server=http_proxy.url)
     wait_until_labelled(admin, ["n"])
     http_proxy.replies.append((b"/nodes?watch", answer))
     http_proxy.reset()
