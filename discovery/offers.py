@@ -40,7 +40,7 @@ def plugin_offers(node: Node, family: Family) -> Iterator[Offer]:
         for resource in _labelled_resources(node, family, names):
             yield from _offers(node, family, names, [resource])
     elif family.resources:
-        plain = [name for pattern in family.resources for name in names if _fits(name, pattern)]
+        plain = [name for each in family.resources for name in names if matches(name, (each,))]
         yield from _offers(node, family, names, list(dict.fromkeys(plain)) or [family.resources[0]])
 
 
@@ -192,7 +192,3 @@ def _reasons(
 def _units(node: Node, resource: str) -> int:
     capacity, allocatable = node.capacity.get(resource, "0"), node.allocatable.get(resource, "0")
     return max(parse_units(capacity), parse_units(allocatable))
-
-
-def _fits(name: str, pattern: str) -> bool:
-    return matches(name, (pattern,))

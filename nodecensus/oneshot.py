@@ -17,7 +17,6 @@ from nodecensus.discovery.objects import ClusterObjects, Node, Plural
 from nodecensus.errors import ClusterError
 from nodecensus.informers.api import Api, request_patiently
 from nodecensus.informers.cache import Kind
-from nodecensus.informers.connection import open_connection
 from nodecensus.informers.faults import RefusedError, UnreachableError, status_of
 from nodecensus.informers.kubeconfig import Target
 from nodecensus.informers.listing import PAGE_SIZE, list_objects
@@ -27,6 +26,8 @@ T = TypeVar("T")
 
 
 def on_cluster(target: Target, request_timeout: float, work: Callable[[Api], Awaitable[T]]) -> T:
+    from nodecensus.informers.connection import open_connection  # Slow to import.
+
     async def connected() -> T:
         async with open_connection(target, request_timeout) as connection:
             return await work(connection)
@@ -39,7 +40,6 @@ async def read_cluster(api: Api, usage: bool, report: Progress) -> ClusterObject
     """List every kind. One that can't be read, other than Nodes, is marked unknown."""
     cluster = ClusterObjects(unread={} if usage else {"pods": "", "resourceclaims": ""})
     counts: dict[str, int] = {}
-    failures: list[ClusterError] = []
 
     def counted(plural: Plural, slim: T) -> T:
         counts[plural] = counts.get(plural, 0) + 1
@@ -52,10 +52,9 @@ async def read_cluster(api: Api, usage: bool, report: Progress) -> ClusterObject
             objects, _ = await list_objects(api, kind, partial(counted, plural))
             into += objects.values()
         except ClusterError as fault:
-            cluster.unread[plural] = str(fault)
             if plural == "nodes":
-                failures.append(fault)
-                nursery.cancel_scope.cancel()
+                raise
+            cluster.unread[plural] = str(fault)
 
     async with trio.open_nursery() as nursery:
         nursery.start_soon(read, "nodes", kinds.NODES, cluster.nodes)
@@ -63,8 +62,6 @@ async def read_cluster(api: Api, usage: bool, report: Progress) -> ClusterObject
         if usage:
             nursery.start_soon(read, "pods", kinds.PODS, cluster.pods)
             nursery.start_soon(read, "resourceclaims", kinds.CLAIMS, cluster.claims)
-    if failures:
-        raise failures[0]
     return cluster
 
 
@@ -101,7 +98,8 @@ async def apply_patches(
 
 def _stops_every_patch(fault: ClusterError) -> bool:
     # A policy that refuses one node may answer 403 too, but not in the authorizer's words.
-    unauthorized = status_of(fault) == HTTPStatus.UNAUTHORIZED or "cannot patch resource" in str(
-        fault
+    return (
+        "cannot patch resource" in str(fault)
+        or status_of(fault) == HTTPStatus.UNAUTHORIZED
+        or isinstance(fault, UnreachableError | RefusedError)
     )
-    return unauthorized or isinstance(fault, UnreachableError | RefusedError)

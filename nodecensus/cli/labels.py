@@ -1,6 +1,5 @@
 """`labels` and `explain`."""
 
-import math
 import sys
 import time
 from functools import partial
@@ -103,13 +102,13 @@ def _print_plans(reading: Reading, plans: "Plans") -> None:
 
 def _write(reading: Reading, plans: "Plans", qps: float, burst: int) -> None:
     from nodecensus.actors.patcher import PatchSettings
-    from nodecensus.oneshot import apply_patches, on_cluster
+    from nodecensus.oneshot import apply_patches
 
     patches = [(node, plan.patch) for node, plan in plans]
     with progress() as report:
         settings = PatchSettings(qps, burst)
         work = partial(apply_patches, patches=patches, settings=settings, report=report)
-        failed = on_cluster(reading.target(), reading.request_timeout or math.inf, work)
+        failed = reading.on_cluster(work)
     if failed:
         node, reason = next(iter(failed.items()))
         raise ClusterError(

@@ -2,9 +2,9 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     from nodecensus.discovery.objects import ClusterObjects
     from nodecensus.discovery.selector import Selector
     from nodecensus.discovery.snapshot import Snapshot
+    from nodecensus.informers.api import Api
     from nodecensus.informers.kubeconfig import Target
 
+T = TypeVar("T")
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
@@ -149,6 +151,13 @@ class Reading:
 
         return find_target(self.kubeconfig, self.context)
 
+    def on_cluster(self, work: Callable[["Api"], Awaitable[T]]) -> T:
+        from nodecensus.oneshot import on_cluster
+
+        target = self.target()
+        import_client_lightly()
+        return on_cluster(target, self.request_timeout or math.inf, work)
+
     def objects(self, usage: bool) -> "ClusterObjects":
         with progress() as report:
             if self.files:
@@ -159,12 +168,9 @@ class Reading:
                 objects = read_dumps(list(self.files))
                 objects.unread |= {} if usage else {"pods": ""}
                 return objects
-            target = self.target()
-            import_client_lightly()
-            from nodecensus.oneshot import on_cluster, read_cluster
+            from nodecensus.oneshot import read_cluster
 
-            read = functools.partial(read_cluster, usage=usage, report=report)
-            return on_cluster(target, self.request_timeout or math.inf, read)
+            return self.on_cluster(functools.partial(read_cluster, usage=usage, report=report))
 
     def snapshot(self, usage: bool = True, needs_usage: bool = False) -> "Snapshot":
         from nodecensus.discovery.census import Census
