@@ -1,5 +1,32 @@
-from tests.release.surface import metric_facts, recorded
+import json
+
+import yaml
+
+from tests.release import scene
+from tests.release.surface import LIVE_DUMP, RECORDED, diagnosis_facts, metric_facts, recorded
+from tests.support.cluster import Account
+from tests.support.commands import nodecensus
+from tests.support.server import serving
 
 
 def test_the_released_metrics_and_routes_are_still_served(sandbox):
     assert sorted(recorded("metrics") - set(metric_facts(sandbox))) == []
+
+
+def objects_in(dump):
+    """Return the kinds that it has objects of, and those that it says there are none of."""
+    return {(each["apiVersion"], each["kind"]) for each in json.loads(dump.read_text())["items"]}
+
+
+def test_the_released_permissions_still_give_the_released_answers(stage, tmp_path):
+    scene.set_up(stage)
+    rules = yaml.safe_load((RECORDED / "server-rules.yaml").read_text())
+    live, dump = f"--kubeconfig={Account(stage.sandbox, rules).kubeconfig()}", tmp_path / "dump"
+    assert nodecensus("dump", live, dump).code == 0
+    assert objects_in(dump) >= objects_in(LIVE_DUMP)
+    for source in (live, f"-f {dump}"):
+        assert sorted(recorded("diagnoses") - set(diagnosis_facts(source))) == []
+    with serving(tmp_path, live) as server:
+        assert len(server.ready().api("pending")["pending"]) == 5
+        for name in ("events_total", "relists_total", "watch_up", "last_contact_age_seconds"):
+            assert server.metric(name, resource="pods") is not None

@@ -9,6 +9,7 @@ import dataclasses
 import inspect
 import json
 import shlex
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -22,8 +23,10 @@ from nodecensus.sandbox.control_plane import open_sandbox
 from nodecensus.sandbox.processes import wait_for
 from tests.support.builders import gpu_node
 from tests.support.cases import ROOT
+from tests.support.chart import render
 from tests.support.cluster import Controller
 from tests.support.commands import nodecensus
+from tests.support.server import serving
 
 RECORDED = Path(__file__).with_name("recorded")
 MADE_BY_US = {"Discovery", "BlockingDiscovery", "Snapshot"}  # Their constructors are not offered.
@@ -49,6 +52,41 @@ COMMANDS = (
     "tenants --config config.yaml",
 )
 CONFIG_COMMANDS = ("nodes", "labels", "tenants")
+LIVE_DUMP = RECORDED / "dump-1-live.json"
+DIAGNOSES = (
+    *(f"why {name}" for name in ("job/train", "job/paused", "giant", "second", "deploy/web")),
+    "why deploy/over -n capped",
+    "why absent",
+    "pending",
+    "pending -n capped",
+    "make-room job/train",
+    "make-room giant",
+    "make-room --node a",
+    "make-room --node b",
+    "make-room --family H100 --count 4",
+    "make-room --pod deployment.yaml",
+    "fit --family H100 --count 2 --replicas 2 --within kubernetes.io/hostname",
+    "fit --family H100 -n capped",
+    "summary --by family",
+    "usage --by owner",
+    "usage --by label=app",
+)
+CALLS = (
+    "why('job/train')",
+    "why('deploy/over', 'capped')",
+    "pending()",
+    "make_room('job/train', 'default')",
+    "make_room(node='b')",
+    "make_room(family='H100', count=4, cpu=1, namespace='default')",
+    "fit(family='H100', count=4)",
+)
+ROUTES = (
+    *("nodes", "nodes?name=a&no-usage", "summary", "summary?by=family", "usage"),
+    *("usage?by=node", "usage?by=pod", "pending", "pending?namespace=capped"),
+    *("fit?family=H100&count=2", "fit?family=H100&count=4", "fit?count=many", "absent"),
+)
+# The fields whose values programs act on. The wording of the others may change.
+DECIDING = (".verdict", ".possible", ".placed", ".is_sure", ".action", ".to", ".owner")
 
 
 def recorded(topic):
@@ -85,6 +123,9 @@ def _call_facts(name, function):
     for position, parameter in enumerate(inspect.signature(function).parameters.values()):
         if parameter.kind is parameter.VAR_POSITIONAL:
             yield f"{name} takes any number of arguments"
+            continue
+        if parameter.kind is parameter.VAR_KEYWORD:
+            yield f"{name} takes further arguments by name"
             continue
         if parameter.kind is not parameter.KEYWORD_ONLY:
             yield f"{name} takes {parameter.name} at position {position}"
@@ -127,8 +168,60 @@ def json_facts():
     """The fields and exit codes on the example cluster. Not values, as prose may change."""
     for command, result in _results(COMMANDS, "-f cluster.yaml"):
         yield f"{command}: exits {result.code}"
-        for path, value in _leaves(result.data) if result.out else ():
-            yield f"{command}: {path} is {type(value).__name__}"
+        yield from _field_facts(command, result.data if result.out else {})
+
+
+def diagnosis_facts(source=f"-f {LIVE_DUMP.name}"):
+    """The answers about `scene.py`, by default from the dump that a release wrote of it."""
+    for command, result in _results(DIAGNOSES, source):
+        yield f"{command}: exits {result.code}"
+        yield from _field_facts(command, result.data if result.out else {}, DECIDING)
+
+
+def result_facts():
+    """The attributes of what Snapshot returns, as some of their types are not in `__all__`."""
+    snapshot = package.load(LIVE_DUMP)
+    for call in CALLS:
+        result = eval(f"snapshot.{call}", {"snapshot": snapshot})
+        for each in result if isinstance(result, list) else [result]:
+            yield from _field_facts(call, dataclasses.asdict(each), DECIDING)
+
+
+def server_facts():
+    for flag in ("--show-names=false", "--show-names"):
+        with tempfile.TemporaryDirectory() as tmp, serving(Path(tmp), "-f", LIVE_DUMP, flag) as up:
+            yield from (f"{flag} {fact}" for fact in (*_route_facts(up), *_service_facts(up)))
+            for command, result in _results(("nodes", "pending"), f"--url={up.url}"):
+                yield f"{flag} {command} --url: exits {result.code}"
+
+
+def _route_facts(server):
+    manifest = (RECORDED / "deployment.yaml").read_bytes()
+    for route, body in (*((each, None) for each in ROUTES), ("fit", manifest)):
+        response = server.get(f"/api/v1/{route}", body)
+        yield f"{route} answers {response.status}"
+        yield from _field_facts(route, response.json(), DECIDING)
+    for route in ("/", "/?group=kubernetes.io/hostname"):
+        yield f"{route} answers {server.get(route).status}"
+    yield f"POST / answers {server.get('/', 'family=H100&count=1').status}"
+    for path, operations in server.get("/openapi.json").json()["paths"].items():
+        for method, operation in operations.items():
+            yield f"{method} {path} is {operation['operationId']}"
+            for parameter in operation["parameters"]:
+                yield f"{method} {path} takes {parameter['name']}"
+
+
+def _service_facts(server):
+    for route in ("/healthz", "/readyz", "/metrics"):
+        yield f"{route} answers {server.get(route).status}"
+    yield from _series_facts(server.get("/metrics").data.decode())
+
+
+def _field_facts(asked, answer, with_values=()):
+    for path, value in _leaves(answer) if answer else ():
+        yield f"{asked}: {path} is {type(value).__name__}"
+        if path.endswith(with_values):
+            yield f"{asked}: {path} has {json.dumps(value)}"
 
 
 def config_facts():
@@ -143,6 +236,21 @@ def chart_facts():
     values = yaml.safe_load((ROOT / "k8s/chart/values.yaml").read_text())
     for path, value in _leaves(values):
         yield f"{path} has the default {json.dumps(value)}"
+    # The schema must take every value, and each must still reach the manifests.
+    everything = yaml.safe_load((RECORDED / "every-value.yaml").read_text())
+    for manifest in filter(None, yaml.safe_load_all(render(**everything))):
+        name = f"{manifest['kind']}/{manifest['metadata']['name']}"
+        yield f"every-value.yaml renders {name}"
+        for path, value in _leaves(manifest):
+            if "given" in f"{path}{value}" or value in (
+                3,
+                "3s",
+                "Exact",
+                "Always",
+                "--show-names",
+                "--track-usage",
+            ):
+                yield f"every-value.yaml gives {name} {path} {json.dumps(value)}"
 
 
 def metric_facts(sandbox):
@@ -151,7 +259,11 @@ def metric_facts(sandbox):
     wait_for(lambda: controller.metric("accelerators_in_use") == 0, "usage")
     for route in ("/healthz", "/readyz", "/metrics"):
         yield f"{route} answers {controller.get(route)[0]}"
-    for family in text_string_to_metric_families(controller.get("/metrics")[1]):
+    yield from _series_facts(controller.get("/metrics")[1])
+
+
+def _series_facts(metrics):
+    for family in text_string_to_metric_families(metrics):
         for sample in family.samples:
             if sample.name.startswith("nodecensus_"):
                 yield f"{sample.name} is a {family.type} by [{', '.join(sorted(sample.labels))}]"
@@ -171,7 +283,7 @@ def _leaves(tree, path="", indexed=False):
     if tree and isinstance(tree, dict):
         for key, value in tree.items():
             yield from _leaves(value, f"{path}.{key}", indexed)
-    elif tree and isinstance(tree, list):
+    elif tree and isinstance(tree, list | tuple):
         for index, value in enumerate(tree):
             yield from _leaves(value, f"{path}[{index if indexed else ''}]", indexed)
     else:
@@ -184,6 +296,9 @@ TOPICS = {
     "json": json_facts,
     "config": config_facts,
     "chart": chart_facts,
+    "diagnoses": diagnosis_facts,
+    "results": result_facts,
+    "server": server_facts,
 }
 
 
