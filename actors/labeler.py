@@ -81,7 +81,7 @@ class Labeler:
             async for batch in changes:
                 held, touched = planner.held_keys(), set[str]()
                 for change in batch.changes:
-                    touched |= planner.update_slice(change.old, change.new)
+                    touched |= planner.update_slice(change.old, change.new, self._wall_clock())
                 if batch.status.is_current and not is_current(planner.slice_coverage):
                     touched = set(planner.nodes)
                 planner.slice_coverage = coverage_of(SLICES, batch.status)

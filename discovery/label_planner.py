@@ -2,11 +2,16 @@
 
 Removing a label evicts every DaemonSet pod that selects on it. So a removal is held back
 - while what we know of the Nodes is out of date, or of the ResourceSlices for a rule with drivers;
-- when its rule matches no node at all, yet many carry the label: that is most likely a typo.
+- when many nodes would lose the label, and its rule matches no node at all or names a resource
+  that is a near spelling of theirs: that is most likely a typo.
+
+A computed label also stays as it is for a while after a node's ResourceSlices go, since a DRA
+driver withdraws them when it restarts.
 """
 
 import math
 from collections.abc import Collection
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -32,8 +37,10 @@ from nodecensus.discovery.labeling.rules import (
     extended_resources,
     match_capacity,
 )
+from nodecensus.discovery.labeling.typos import NameCounts, Typo, find_typo
 
 MOST_UNMATCHED_REMOVALS = 10
+DRIVER_RESTART_SECONDS = 300
 
 
 class Hold(msgspec.Struct, frozen=True):
@@ -42,6 +49,13 @@ class Hold(msgspec.Struct, frozen=True):
     key: str
     nodes: int
     message: str
+
+
+class _Withdrawal(NamedTuple):
+    """A node has fewer ResourceSlices than it had."""
+
+    since: float  # Unix time.
+    slices_before: int
 
 
 class LabelPlanner:
@@ -60,6 +74,10 @@ class LabelPlanner:
         # By label key, the nodes that its rule matches, and those that have it.
         self._matches = {rule.key: dict[str, Match]() for rule in self.rules}
         self._carrying = {rule.key: set[str]() for rule in self.rules}
+        # The resources and drivers of all nodes, and by key of those that would lose the label.
+        self._offered = NameCounts()
+        self._offered_by_losing = {rule.key: NameCounts() for rule in self.rules}
+        self._withdrawals: dict[str, _Withdrawal] = {}  # By node.
 
     @classmethod
     def of(
@@ -80,15 +98,21 @@ class LabelPlanner:
         old = self.nodes.get(name)
         if node is None:
             self.nodes.pop(name, None)
+            self._withdrawals.pop(name, None)
         else:
             self.nodes[name] = node
         if not (old and node and _read_of(old) == _read_of(node)):  # Not for a heartbeat.
             self._tally(name)
 
-    def update_slice(self, old: ResourceSlice | None, new: ResourceSlice | None) -> set[str]:
+    def update_slice(
+        self, old: ResourceSlice | None, new: ResourceSlice | None, now: float
+    ) -> set[str]:
         """Return the nodes whose drivers may have changed."""
+        named = {name for each in (old, new) if each for name in each.nodes()}
+        before = {name: len(self._pools.slices_on(name)) for name in named}
         touched = self._pools.update(old, new)
         for name in touched:
+            self._note_withdrawal(name, before.get(name, 1), now)
             self._tally(name)
         return touched
 
@@ -113,6 +137,9 @@ class LabelPlanner:
         if self.prunes:
             return Decision(rule.key, None, "pruned")
         match, current = self._matches[rule.key].get(node.name), node.labels.get(rule.key)
+        if current is not None and (left := self._restart_left(rule, node.name, now)) > 0:
+            reason = "ResourceSlices of the node have gone, and their driver may be restarting"
+            return Decision(rule.key, current, reason, holds_for=left)
         decision = decide(rule, node, match, is_current(self.slice_coverage), now)
         if decision.value is None and current is not None and (why := self._why_held(rule)):
             reason = f"{decision.reason}, but the removal is held: {why}"
@@ -129,8 +156,8 @@ class LabelPlanner:
     def is_mass_removal(self, rule: LabelRule) -> bool:
         return (
             not self._allow_mass_removal
-            and not self._matches[rule.key]
             and len(self._carrying[rule.key]) > MOST_UNMATCHED_REMOVALS
+            and (not self._matches[rule.key] or self._typo_in(rule) is not None)
         )
 
     def mass_removals(self, now: float) -> list[Hold]:
@@ -147,25 +174,52 @@ class LabelPlanner:
             return "the watch on Nodes is out of contact"
         if rule.reads_slices and skipped_in(self.slice_coverage):
             return "a ResourceSlice can't be read"
-        if self.is_mass_removal(rule):
-            return "the rule matches no node at all"
-        return None
+        if not self.is_mass_removal(rule):
+            return None
+        if self._matches[rule.key] and (typo := self._typo_in(rule)):
+            return f"{typo.written} in the rule may be a misspelling of {typo.meant}"
+        return "the rule matches no node at all"
+
+    def _typo_in(self, rule: LabelRule) -> Typo | None:
+        patterns, losing = (*rule.resources, *rule.drivers), self._offered_by_losing[rule.key]
+        return find_typo(patterns, self._offered, losing, MOST_UNMATCHED_REMOVALS)
+
+    def _note_withdrawal(self, node: str, slices_before: int, now: float) -> None:
+        earlier = self._withdrawals.pop(node, None)
+        if earlier is None or now >= earlier.since + DRIVER_RESTART_SECONDS:
+            earlier = _Withdrawal(now, slices_before)
+        slices = len(self._pools.slices_on(node))
+        if slices < earlier.slices_before and node in self.nodes:
+            since = now if slices < slices_before else earlier.since
+            self._withdrawals[node] = earlier._replace(since=since)
+
+    def _restart_left(self, rule: LabelRule, node: str, now: float) -> float:
+        """Return how much longer a computed label waits for the node's slices to come back."""
+        withdrawal = self._withdrawals.get(node)
+        if withdrawal is None or not (rule.value_from and rule.reads_slices):
+            return 0
+        return withdrawal.since + DRIVER_RESTART_SECONDS - now
 
     def _hold_message(self, rule: LabelRule, count: int) -> str:
         wanted = (*rule.resources, *rule.drivers) or ("an accelerator",)
+        if self._matches[rule.key] and (typo := self._typo_in(rule)):
+            wanted = (typo.written,)
         message = (
             f"not removing {rule.key} from {count:,} nodes: "
             f"its rule asks for {' or '.join(wanted)}, which no node has"
         )
-        if resource := nearest(rule.resources, extended_resources(self.nodes.values())):
+        resources = [each for each in rule.resources if each in wanted]
+        if resource := nearest(resources, extended_resources(self.nodes.values())):
             message += f"; the nearest resource that nodes have is {resource}"
         drivers = {driver for name in self.nodes for driver in self._pools.drivers_on(name)}
-        if driver := nearest(rule.drivers, drivers):
+        if driver := nearest([each for each in rule.drivers if each in wanted], drivers):
             message += f"; the nearest driver is {driver}"
         return f"{message}. Mend the rule, or pass --allow-mass-removal"
 
     def _tally(self, name: str) -> None:
         node = self.nodes.get(name)
+        offered = (*extended_resources([node]), *self._pools.drivers_on(name)) if node else ()
+        self._offered.set(name, shared(offered))
         for rule in self.rules:
             self._matches[rule.key].pop(name, None)
             self._carrying[rule.key].discard(name)
@@ -173,6 +227,8 @@ class LabelPlanner:
                 self._matches[rule.key][name] = shared(match)
             if node and rule.key in node.labels:
                 self._carrying[rule.key].add(name)
+            is_losing = name in self._carrying[rule.key] and name not in self._matches[rule.key]
+            self._offered_by_losing[rule.key].set(name, offered if is_losing else ())
 
     def _match(self, rule: LabelRule, node: Node) -> Match | None:
         if rule.value_from is None:

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 _LONGEST_NAME = 317  # A prefix of 253, a slash and 63.
 _TYPO_LENGTH = 2
@@ -25,6 +26,7 @@ def suggest(name: str, known: Collection[str]) -> str:
     return f"; the nearest is {found}" if found else ""
 
 
+@lru_cache(maxsize=1024)
 def is_near_miss(pattern: str, name: str) -> bool:
     """Tell whether two names differ by a typo. Of a pattern, the part before its `*` counts."""
     start, star, _ = pattern[:_LONGEST_NAME].casefold().partition("*")

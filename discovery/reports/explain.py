@@ -13,10 +13,9 @@ from nodecensus.discovery.reports.unknown_resources import config_row_for, unkno
 from nodecensus.discovery.survey import Survey
 from nodecensus.errors import InputError
 
-WIDEN_GPU_RULE = (
-    f"no nvidia.com/gpu in capacity, so no {GPU_LABEL}; a rule in the config file widens that "
-    "(resources: [nvidia.com/gpu, nvidia.com/gpu.shared, nvidia.com/mig-*], "
-    "drivers: [gpu.nvidia.com])"
+_WIDER_RULE = (
+    "resources: [nvidia.com/gpu, nvidia.com/gpu.shared, nvidia.com/mig-*], "
+    "drivers: [gpu.nvidia.com]"
 )
 
 
@@ -61,7 +60,7 @@ def explain(survey: Survey, planner: LabelPlanner, name: str, now: float) -> Exp
     if name not in survey.selected:
         notes.append("the node selector leaves this node out of the inventory, but not of labeling")
     if misses_gpu_label(planner, state, now):
-        notes.append(f"it has NVIDIA cards, but {WIDEN_GPU_RULE}")
+        notes.append(f"it has NVIDIA cards, but {widen_gpu_rule(planner)}")
     for offer in state.offers:
         if pod := uncounted_holder(offer, survey.cluster.pods_on(name)):
             notes.append(f"{pod.key} holds {offer.model} in a way that we can't count")
@@ -77,6 +76,15 @@ def misses_gpu_label(planner: LabelPlanner, state: NodeState, now: float) -> boo
         return False
     rules = (rule for rule in planner.rules if rule.key == GPU_LABEL)
     return any(planner.judge(rule, state.node, now).value is None for rule in rules)
+
+
+def widen_gpu_rule(planner: LabelPlanner) -> str:
+    """Say what the nodes for which `misses_gpu_label` holds lack, and how to take them in."""
+    [rule] = (rule for rule in planner.rules if rule.key == GPU_LABEL)
+    lacking = "nothing that the rule asks for"
+    if rule.resources and not rule.value_from:
+        lacking = f"no {' or '.join(rule.resources)} in capacity"
+    return f"{lacking}, so no {GPU_LABEL}; a rule in the config file widens that ({_WIDER_RULE})"
 
 
 def _notes(state: NodeState) -> Iterator[str]:

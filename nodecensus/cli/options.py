@@ -99,7 +99,7 @@ service_options = together(
 patch_options = together(
     switch(
         "--allow-mass-removal",
-        "Remove a label from more than ten nodes even though its rule matches no node.",
+        "Remove a label from more than ten nodes even though its rule looks misspelt.",
     ),
     click.option(
         "--patch-qps",

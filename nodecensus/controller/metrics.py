@@ -65,7 +65,7 @@ class Metrics:
         yield family("fights_total", "Fights with another writer.", {(): stats.fights})
         held = {(rule.key,): 0 for rule in self._labeler.rules} if patcher else {}
         held |= {(hold.key,): hold.nodes for hold in self._labeler.mass_removals()}
-        meaning = "Nodes that keep a label because its rule matches no node at all."
+        meaning = "Nodes that keep a label because its rule matches no node, or looks misspelt."
         yield family("label_removals_held", meaning, held, ("key",))
         depth = patcher.depth() if patcher else 0
         yield family("patch_queue_depth", "Nodes that wait for a patch or its reply.", {(): depth})

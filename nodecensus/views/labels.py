@@ -9,7 +9,7 @@ from nodecensus.discovery.kube.kinds import SLICES
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.label_planner import LabelPlanner
 from nodecensus.discovery.labeling.rules import LabelPlan, spelling_warnings
-from nodecensus.discovery.reports.explain import WIDEN_GPU_RULE, misses_gpu_label
+from nodecensus.discovery.reports.explain import misses_gpu_label, widen_gpu_rule
 from nodecensus.discovery.snapshot import Snapshot, survey_of
 from nodecensus.views.document import NONE, Document, Table, common_fields
 
@@ -94,4 +94,4 @@ def _rule_warnings(snapshot: Snapshot, planner: LabelPlanner, now: float) -> Ite
                 yield f"{kept}: the dump has no ResourceSlices"
     states = sorted(survey.selected.items())
     if missed := [name for name, state in states if misses_gpu_label(planner, state, now)]:
-        yield f"NVIDIA cards on {listed(missed)}, but {WIDEN_GPU_RULE}"
+        yield f"NVIDIA cards on {listed(missed)}, but {widen_gpu_rule(planner)}"

@@ -267,6 +267,38 @@ async def test_a_slice_that_cannot_be_read_takes_no_label_off(nursery, autojump_
     assert api.labels("dra") == {}
 
 
+COUNT = LabelRule("example.com/count", value_from="count")
+
+
+def half_of_a_pool(name):
+    manifest = resource_slice("dra", [device(name)], name)
+    manifest["spec"]["pool"]["resourceSliceCount"] = 2
+    return manifest
+
+
+@pytest.mark.parametrize("gone", ["a", "ab"])
+async def test_a_computed_label_outlasts_a_restart_of_its_driver(nursery, autojump_clock, gone):
+    api = MemoryApi(node("dra", labels={COUNT.key: "2"}), *map(half_of_a_pool, "ab"))
+    start(nursery, api, [COUNT])
+    for name in gone:
+        await trio.sleep(3)
+        api.delete("resourceslices", name)
+    for name in gone:
+        await trio.sleep(3)
+        api.put(half_of_a_pool(name))
+    await trio.sleep(3600)
+    assert api.patches() == []
+
+
+async def test_a_computed_label_goes_five_minutes_after_the_slices(nursery, autojump_clock):
+    api = MemoryApi(node("dra", labels={COUNT.key: "1"}), resource_slice("dra", [device("a")]))
+    start(nursery, api, [COUNT])
+    await trio.sleep(10)
+    api.delete("resourceslices", "dra")
+    await trio.sleep(3600)
+    assert (api.times("patch"), api.labels("dra")) == ([310], {})
+
+
 def labelled(count, resources=None):
     return [node(f"n{number}", resources, RIGHT) for number in range(count)]
 
@@ -303,6 +335,15 @@ async def test_a_driver_that_starts_to_match_ends_the_hold(nursery, autojump_clo
     api.put(resource_slice("n0", [device("a")]))
     await trio.sleep(1)
     assert (carriers(api), api.labels("n0")) == (1, RIGHT)
+
+
+async def test_a_misspelt_driver_beside_one_match_removes_nothing(nursery, autojump_clock, caplog):
+    slices = [resource_slice(f"n{number}", [device("a")]) for number in range(11)]
+    api = MemoryApi(*labelled(11), *slices, node("plugin", {GPU: "1"}))
+    start(nursery, api, [LabelRule(GPU_LABEL, (GPU,), ("gpu.nvida.com",))])
+    await trio.sleep(600)
+    assert carriers(api) == 12
+    assert "gpu.nvida.com, which no node has; the nearest driver is gpu.nvidia.com" in caplog.text
 
 
 async def test_a_hold_starts_when_remove_after_runs_out(nursery, autojump_clock, caplog):

@@ -41,8 +41,11 @@ def test_one_selector_binds_pods_on_every_cloud_and_on_dra(sandbox, admin, accou
     admin.patch("/api/v1/nodes/karpenter/status", heartbeat(1))
     admin.patch("/api/v1/nodes/gke/status", {"status": {"capacity": {GPU: "0"}}})
     admin.delete("/apis/resource.k8s.io/v1/resourceslices/dra")
-    wait_for(lambda: controller.log.count("label removed") == 2, "the DRA node's two labels")
+    wait_for(lambda: not controller.metric("accelerators", model="NVIDIA-H100"), "the slice to go")
+    admin.create(resource_slice("dra", cards(8, productName="NVIDIA A100")))
+    wait_for(lambda: admin.labels("dra").get(FAMILY) == "A100", "the driver's return")
     assert account.patched(5) == ["dra", "dra", "gke", "karpenter", "small"]
+    assert "label removed" not in controller.log
 
 
 def test_a_node_that_is_short_is_logged_and_named_in_a_metric(admin, run):

@@ -37,7 +37,7 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: The rule for {{ "{{ $labels.key }}" }} matches no node, and its removals are held.
+            summary: The rule for {{ "{{ $labels.key }}" }} matches no node or looks misspelt, and its removals are held.
         - alert: NodecensusLabelFight
           expr: sum(increase(nodecensus_fights_total{ {{- $job -}} }[1h])) > 0
           labels: {severity: warning}

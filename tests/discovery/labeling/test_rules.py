@@ -133,6 +133,23 @@ def test_mass_removals(nodes, rule, allow, held):
 
 
 @pytest.mark.parametrize(
+    ("nodes", "other", "held"),
+    [
+        pytest.param(fleet(11, 1, "y.io/a"), "x.com/npu", 11, id="a typo beside one match"),
+        pytest.param(fleet(10, 1, "y.io/a"), "x.com/npu", 0, id="ten may go"),
+        pytest.param(fleet(11, 1, "y.io/a"), "z.org/tpu", 0, id="no near spelling"),
+    ],
+)
+def test_a_misspelt_resource_is_held_though_another_matches(nodes, other, held):
+    planner = LabelPlanner.of(cluster_of(nodes), only([LabelRule(KEY, ("y.io/a", other))]))
+    assert sum(len(planner.plan(node, 0).held) for node in nodes) == held
+    assert planner.plan(nodes[-1], 0).patch == {KEY: "true"}
+    assert [f"asks for {other}, which" in each.message for each in planner.mass_removals(0)] == (
+        [True] if held else []
+    )
+
+
+@pytest.mark.parametrize(
     ("resources", "on_nodes", "meant"),
     [
         (["nvidia.com/gpus"], ["nvidia.com/gpu", "amd.com/gpu"], "nvidia.com/gpu"),
