@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from nodecensus.errors import InputError
+from nodecensus.sources.files.nesting import TOO_DEEP, check_json_depth
 
 StrPath = str | os.PathLike[str]
 
@@ -46,7 +47,7 @@ def reading(path: StrPath) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from None
     except RecursionError:
-        raise InputError(f"{name}: nested deeper than the limit of 100") from None
+        raise InputError(f"{name}: {TOO_DEEP}") from None
 
 
 def documents_in(content: bytes) -> Iterator[Document]:
@@ -61,6 +62,7 @@ def documents_in(content: bytes) -> Iterator[Document]:
     if not re.match(rb"\s*[{\[]", content):
         yield from _yaml(content)
         return
+    check_json_depth(content)
     try:
         values = list(_json_values(content))
     except InputError as not_json:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from nodecensus.discovery.basics.spelling import listed
@@ -28,7 +29,7 @@ from nodecensus.sources.files.documents import (
     reading,
     to_json,
 )
-from nodecensus.sources.files.folders import files_in, holds_no_objects
+from nodecensus.sources.files.folders import files_in, holds_no_objects, is_of_another_kind
 from nodecensus.sources.files.items import DUMP_KIND, SAVE_WITH, Item, items_in
 
 _LACKS_PODS = f"the dump has no Pods; save them too, with `{SAVE_WITH}`"
@@ -38,7 +39,7 @@ _LACKS_DRA = "the dump uses DRA but has no {}s; add `kubectl get resourceslices,
 def read_dumps(paths: Sequence[StrPath], kinds: Kinds = KINDS) -> ClusterObjects:
     if not paths:
         raise InputError(f"no file was given; save the cluster with `{SAVE_WITH}`")
-    dump, passed_over = Dump(), []
+    dump, passed_over, invalid = Dump(), [], []
     for path in dict.fromkeys(paths):
         is_folder = path != STANDARD_INPUT and os.path.isdir(path)
         for file in files_in(path) if is_folder else [path]:
@@ -47,16 +48,23 @@ def read_dumps(paths: Sequence[StrPath], kinds: Kinds = KINDS) -> ClusterObjects
                 try:
                     dump.add(items_in(content))
                 except InputError as error:
-                    if not (is_folder and holds_no_objects(content, error)):
+                    if is_folder and is_of_another_kind(content, Path(file).relative_to(path)):
+                        invalid.append(printable_path(file))
+                    elif is_folder and holds_no_objects(content, error):
+                        passed_over.append(printable_path(file))
+                    else:
                         raise
-                    passed_over.append(printable_path(file))
-    if passed_over and dump.is_empty():
+    if (passed_over or invalid) and dump.is_empty():
         raise InputError(
-            f"{listed(passed_over)}: no Kubernetes objects; save them with `{SAVE_WITH}`"
+            f"{listed(passed_over + invalid)}: no Kubernetes objects; save them with `{SAVE_WITH}`"
         )
     objects = dump.objects(kinds, source=", ".join(map(str, paths)))
     if passed_over:
         objects.warnings.append(f"skipped files with no Kubernetes objects: {listed(passed_over)}")
+    if invalid:
+        objects.warnings.append(
+            f"skipped invalid files of kinds that we don't read: {listed(invalid)}"
+        )
     return objects
 
 

@@ -10,6 +10,7 @@ from nodecensus.discovery.basics.trees import as_text
 from nodecensus.discovery.kube.kinds import KINDS
 from nodecensus.errors import InputError
 from nodecensus.sources.files.documents import as_tree, documents_in
+from nodecensus.sources.files.nesting import check_json_depth
 
 SAVE_WITH = "kubectl get nodes,pods -A -o json"
 # The first item of what `nodecensus dump` writes. Its version is that of the format.
@@ -54,6 +55,7 @@ def items_in(
     documents = 0
     # The usual file is one JSON value, which needs no pass to find where it ends.
     if (whole := _parsed(content)) is not None:
+        check_json_depth(content)
         yield from _unwrapped(whole, msgspec.Raw(content), "", "document 1", from_yaml=False)
         return
     for documents, document in enumerate(documents_in(content), 1):

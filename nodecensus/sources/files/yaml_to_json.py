@@ -14,8 +14,8 @@ import yaml
 from yaml import events
 
 from nodecensus.errors import InputError
+from nodecensus.sources.files.nesting import DEEPEST, TOO_DEEP
 
-DEEPEST = 100
 _ALIAS_GROWTH = 20  # Times the file's size.
 _ALIAS_ALLOWANCE = 16 * 2**20
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
@@ -47,6 +47,8 @@ def yaml_documents(content: bytes) -> Iterator[bytes]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         problem = " ".join(filter(None, (error.context, error.problem)))
+        if "nesting depth" in problem:  # The scanner reads ahead, and so can meet its limit first.
+            raise InputError(f"line {line}: {TOO_DEEP}") from None
         raise InputError(
             f"line {line}: not valid YAML ({problem}); mend it, or save it again if it is cut short"
         ) from None
@@ -74,7 +76,7 @@ class _Builder:
             elif sort is events.MappingStartEvent or sort is events.SequenceStartEvent:
                 line = event.start_mark.line + 1
                 if len(stack) == DEEPEST:
-                    raise InputError(f"line {line}: nested deeper than the limit of {DEEPEST}")
+                    raise InputError(f"line {line}: {TOO_DEEP}")
                 stack.append(
                     _Open(event.anchor, sort is events.MappingStartEvent, self._size, line)
                 )

@@ -196,6 +196,51 @@ def test_a_folder_never_skips_a_damaged_list(tmp_path, content):
         nodecensus.load(tmp_path)
 
 
+REDACTED = '"items": [{"metadata": {"name": ***HIDDEN***}, "involvedObject": {"kind": "Pod"}}]}'
+REDACTED_YAML = "metadata:\n  name: ***HIDDEN***\nspec: {}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "is_skipped"),
+    [
+        ("a.json", '{\n "kind": "EventList",\n "apiVersion": "v1",\n ' + REDACTED, True),
+        ("a.json", '{"apiVersion": "longhorn.io/v1", "kind": "NodeList", ' + REDACTED, True),
+        ("a.json", '{"kind": "SecretList", "items": [', True),
+        ("a.yaml", f"---\napiVersion: v1\nkind: ConfigMap\n{REDACTED_YAML}", True),
+        ("configmaps/default.json", '{"apiVersion": "v1", ' + REDACTED, True),
+        ("default/network-policy.json", '{"kind": "List", ' + REDACTED, True),
+        ("custom-resources/nodes.longhorn.io/a.yaml", REDACTED_YAML, True),
+        ("a.json", '{"kind": "List", ' + REDACTED, False),
+        ("events/a.json", '{"kind": "PodList", ' + REDACTED, False),
+        ("pods/events.json", '{"apiVersion": "v1", ' + REDACTED, False),
+        ("custom-resources/jobsets.jobset.x-k8s.io/a.yaml", REDACTED_YAML, False),
+        ("a.yaml", f"kind: ConfigMap\n{REDACTED_YAML}---\nkind: Pod\n", False),
+    ],
+)
+def test_an_invalid_file_is_skipped_if_it_shows_another_kind(tmp_path, path, content, is_skipped):
+    (tmp_path / "cluster.json").write_text(JSON)
+    (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / path).write_text(content)
+    if is_skipped:
+        assert f"don't read: {tmp_path / path}" in nodecensus.load(tmp_path).warnings[-1]
+    else:
+        with pytest.raises(InputError, match=path):
+            nodecensus.load(tmp_path)
+
+
+@pytest.mark.parametrize("level", ["[", '["]\\"]\\\\", "\\n", {}, '])
+@pytest.mark.parametrize("start", ["", "# YAML\n"])
+def test_json_and_yaml_have_one_limit_on_nesting(tmp_path, start, level):
+    def nested(depth):
+        value = level * (depth - 2) + "[]" + "]" * (depth - 2)
+        return start + json.dumps(gpu_node("n"))[:-1] + f', "ignored": {value}}}'
+
+    assert list(load(tmp_path, nested(100)).nodes) == ["n"]
+    for depth in (101, 100_000):
+        with pytest.raises(InputError, match="limit of 100"):
+            load(tmp_path, nested(depth))
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 REFUSED = {
     "empty": (" \n", "is empty; save"),
