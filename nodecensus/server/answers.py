@@ -19,7 +19,8 @@ from nodecensus.discovery.snapshot import Snapshot
 from nodecensus.errors import ClusterError, InputError, UnknownUsageError
 from nodecensus.server.replies import Reply, failure
 from nodecensus.server.source import Source
-from nodecensus.server.workers import BusyError, Lane, PastLimitError
+from nodecensus.server.turns import BusyError
+from nodecensus.server.workers import Lane, PastLimitError, WorkerDiedError
 from nodecensus.views.document import Age
 from nodecensus.views.questions import Terms
 
@@ -28,85 +29,104 @@ logger = logging.getLogger("nodecensus")
 Work = Callable[[Snapshot, Terms], Reply]
 
 MOST_STEPS = 2_000_000
+_SEE_THE_LOG = "the server's log has more"
 _KEPT_BYTES = 16 * 2**20
 _KEPT_OVERHEAD = 2**16  # For its key, which a caller has chosen.
 _REST = 4  # However the cluster churns, an answer is reused for so many times what it took.
 
 
-class _Kept(NamedTuple):
+class Kept(NamedTuple):
     reply: Reply
     revision: int
     was_stale: bool
+    taken_at: float  # When its snapshot was taken, on trio's clock.
     good_until: float
 
 
 class Answers:
+    """Each method takes the caller's address, among which the workers are shared out."""
+
     def __init__(self, source: Source, shows_names: bool) -> None:
         self._source, self._shows_names = source, shows_names
         # Each has its own workers, so that a slow sort of answer holds up no other.
         self._reports = Lane(at_once=1, waiting=100, seconds=30)
-        self._diagnoses = Lane(at_once=1, waiting=100, seconds=30)
+        self._diagnoses = Lane(at_once=1, waiting=100, seconds=30, niceness=15)
         self._fits = Lane(at_once=2, waiting=2, seconds=10)
-        self._kept = LRUCache[Hashable, _Kept](
+        self._kept = LRUCache[Hashable, Kept](
             _KEPT_BYTES,
             getsizeof=lambda kept: min(len(kept.reply.packed) + _KEPT_OVERHEAD, _KEPT_BYTES),
         )
 
-    async def report(self, key: Hashable, work: Work, shows_ages: bool = False) -> Reply:
-        return await self._kept_or_new(self._reports, key, work, shows_ages)
-
-    async def diagnosis(self, key: Hashable, work: Work) -> Reply:
-        return await self._kept_or_new(self._diagnoses, key, work, shows_ages=False)
-
-    async def simulation(self, work: Work) -> Reply:
+    async def report(
+        self, address: str, key: Hashable, work: Work, shows_ages: bool = False
+    ) -> Reply:
         try:
-            async with self._fits.turn():
-                return await self._work_out(self._fits, await self._source.latest(), work)
-        except (BusyError, ClusterError, PastLimitError) as error:
-            return _refusal(error, past_limit=HTTPStatus.BAD_REQUEST)
+            return (await self._kept_or_new(self._reports, address, key, work, shows_ages)).reply
+        except (BusyError, ClusterError) as error:
+            return refusal(error)
 
-    async def _kept_or_new(self, lane: Lane, key: Hashable, work: Work, shows_ages: bool) -> Reply:
+    async def diagnosis(self, address: str, key: Hashable, work: Work) -> Kept:
+        """It may raise BusyError or ClusterError."""
+        return await self._kept_or_new(self._diagnoses, address, key, work, shows_ages=False)
+
+    async def simulation(self, address: str, work: Work) -> Reply:
+        try:
+            async with self._fits.turn(address):
+                answer = await self._source.latest()
+                return await self._work_out(self._fits, answer, work, HTTPStatus.BAD_REQUEST)
+        except (BusyError, ClusterError) as error:
+            return refusal(error)
+
+    async def _kept_or_new(
+        self, lane: Lane, address: str, key: Hashable, work: Work, shows_ages: bool
+    ) -> Kept:
         asked_at = trio.current_time()
 
-        def still_good(answer: Answer) -> Reply | None:
+        def still_good(answer: Answer) -> Kept | None:
             kept, is_stale = self._kept.get(key), bool(answer.snapshot.stale_seconds)
             if kept is None or kept.was_stale != is_stale:
                 return None
             is_same = kept.revision == answer.revision and not is_stale and not shows_ages
-            return kept.reply if is_same or asked_at < kept.good_until else None
+            return kept if is_same or asked_at < kept.good_until else None
 
-        try:
-            if reply := still_good(await self._source.latest()):
-                return reply
-            async with lane.turn():
-                answer = await self._source.latest()
-                if reply := still_good(answer):  # Someone ahead of us has asked the same.
-                    return reply
-                started = trio.current_time()
-                reply = await self._work_out(lane, answer, work)
-                good_until = started + (1 + _REST) * (trio.current_time() - started)
-                was_stale = bool(answer.snapshot.stale_seconds)
-                self._kept[key] = _Kept(reply, answer.revision, was_stale, good_until)
-                return reply
-        except (BusyError, ClusterError, PastLimitError) as error:
-            return _refusal(error, past_limit=HTTPStatus.SERVICE_UNAVAILABLE)
+        if kept := still_good(await self._source.latest()):
+            return kept
+        async with lane.turn(address):
+            answer = await self._source.latest()
+            if kept := still_good(answer):  # Someone ahead of us has asked the same.
+                return kept
+            started = trio.current_time()
+            reply = await self._work_out(lane, answer, work, HTTPStatus.SERVICE_UNAVAILABLE)
+            good_until = started + (1 + _REST) * (trio.current_time() - started)
+            was_stale = bool(answer.snapshot.stale_seconds)
+            kept = Kept(reply, answer.revision, was_stale, started, good_until)
+            if reply.status != HTTPStatus.INTERNAL_SERVER_ERROR:  # The next worker may live.
+                self._kept[key] = kept
+            return kept
 
-    async def _work_out(self, lane: Lane, answer: Answer, work: Work) -> Reply:
+    async def _work_out(
+        self, lane: Lane, answer: Answer, work: Work, past_limit: HTTPStatus
+    ) -> Reply:
         terms = Terms(time.time(), self._shows_names, MOST_STEPS)
-        output = await lane.run(partial(_in_worker, work, answer.snapshot, terms))
+        try:
+            output = await lane.run(partial(_in_worker, work, answer.snapshot, terms))
+        except PastLimitError as error:
+            return failure(past_limit, error)
+        except WorkerDiedError as error:
+            logger.error("a worker died", extra={"fields": {"cause": str(error)}})
+            return failure(HTTPStatus.INTERNAL_SERVER_ERROR, f"a worker died; {_SEE_THE_LOG}")
         result = msgspec.msgpack.decode(output, type=Reply | str)
         if isinstance(result, Reply):
             return result
         logger.error("a request met a bug", extra={"fields": {"traceback": result}})
-        return failure(HTTPStatus.INTERNAL_SERVER_ERROR, "this is a bug; the server's log has more")
+        return failure(HTTPStatus.INTERNAL_SERVER_ERROR, f"this is a bug; {_SEE_THE_LOG}")
 
 
-def _refusal(error: Exception, past_limit: HTTPStatus) -> Reply:
-    if isinstance(error, PastLimitError):
-        return failure(past_limit, error)
-    if isinstance(error, BusyError):
-        return failure(HTTPStatus.TOO_MANY_REQUESTS, error)
-    return failure(HTTPStatus.SERVICE_UNAVAILABLE, error)
+def refusal(error: BusyError | ClusterError) -> Reply:
+    is_busy = isinstance(error, BusyError)
+    return failure(
+        HTTPStatus.TOO_MANY_REQUESTS if is_busy else HTTPStatus.SERVICE_UNAVAILABLE, error
+    )
 
 
 def _in_worker(work: Work, snapshot: Snapshot, terms: Terms) -> bytes:

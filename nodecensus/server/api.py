@@ -1,7 +1,6 @@
 """The routes under `/api/v1/`."""
 
 from functools import partial
-from http import HTTPStatus
 
 import msgspec
 from starlette.requests import Request
@@ -10,12 +9,13 @@ from starlette.routing import Route
 
 from nodecensus.discovery.kube.selector import parse_selector
 from nodecensus.discovery.snapshot import Snapshot, on_nodes
-from nodecensus.server.answers import Answers
+from nodecensus.errors import ClusterError
+from nodecensus.server.answers import Answers, refusal
 from nodecensus.server.replies import Reply, reply_of, response_to
-from nodecensus.server.requests import body_of, pairs_in, parameters_as, with_manifests
+from nodecensus.server.requests import address_of, body_of, pairs_in, parameters_as, with_manifests
+from nodecensus.server.turns import BusyError
 from nodecensus.views.document import Document
 from nodecensus.views.fit import FitDocument
-from nodecensus.views.pending import PendingDocument
 from nodecensus.views.questions import (
     MOST_PODS,
     FitQuestion,
@@ -39,14 +39,22 @@ QUESTIONS: tuple[type[Question[Document]], ...] = (
 def api_routes(answers: Answers) -> list[Route]:
     async def endpoint(shape: type[Question[Document]], request: Request) -> Response:
         question = parameters_as(shape, pairs_in(request.scope["query_string"]))
+        address = address_of(request)
         if isinstance(question, FitQuestion):
             body = await body_of(request) if request.method == "POST" else None
-            reply = await answers.simulation(partial(_fit, question, body))
+            reply = await answers.simulation(address, partial(_fit, question, body))
         elif isinstance(question, PendingQuestion):
-            reply = await answers.diagnosis(question, partial(_answer, question))
+            try:
+                reply = (
+                    await answers.diagnosis(address, question, partial(json_reply, question))
+                ).reply
+            except (BusyError, ClusterError) as error:
+                reply = refusal(error)
         else:
             shows_ages = isinstance(question, UsageQuestion) and question.by == "pod"
-            reply = await answers.report(question, partial(_answer, question), shows_ages)
+            reply = await answers.report(
+                address, question, partial(json_reply, question), shows_ages
+            )
         return response_to(request, reply)
 
     return [
@@ -67,20 +75,10 @@ def fit_answer(
     return whole.answer(on_nodes(snapshot, parse_selector(whole.selector)), terms)
 
 
-async def pending_reply(answers: Answers) -> Reply:
-    """The page and the metrics share this one with the API."""
-    return await answers.diagnosis(PendingQuestion(), partial(_answer, PendingQuestion()))
-
-
-def pending_in(reply: Reply) -> PendingDocument | None:
-    is_known = reply.status == HTTPStatus.OK
-    return msgspec.json.decode(reply.body, type=PendingDocument) if is_known else None
-
-
 def _fit(question: FitQuestion, body: bytes | None, snapshot: Snapshot, terms: Terms) -> Reply:
     return reply_of(msgspec.json.encode(fit_answer(question, body, snapshot, terms)))
 
 
-def _answer(question: Question[Document], snapshot: Snapshot, terms: Terms) -> Reply:
+def json_reply(question: Question[Document], snapshot: Snapshot, terms: Terms) -> Reply:
     selected = on_nodes(snapshot, parse_selector(question.selector))
     return reply_of(msgspec.json.encode(question.answer(selected, terms)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from functools import partial
 from http import HTTPStatus
 from typing import get_args
 
@@ -17,8 +16,9 @@ from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.startable import startable
 from nodecensus.discovery.snapshot import Snapshot, survey_of
 from nodecensus.server.answers import Answers
-from nodecensus.server.api import pending_in, pending_reply
+from nodecensus.server.backlog import Backlog, LastPending
 from nodecensus.server.replies import Reply, reply_of, response_to
+from nodecensus.server.requests import address_of
 from nodecensus.server.source import Source
 from nodecensus.service.metrics import (
     CONTENT_TYPE,
@@ -27,29 +27,28 @@ from nodecensus.service.metrics import (
     inventory_metrics,
     namespace_metric,
 )
-from nodecensus.views.pending import PendingDocument
 from nodecensus.views.questions import Terms
 
 
-def metrics_route(source: Source, answers: Answers) -> Route:
+def metrics_route(source: Source, answers: Answers, backlog: Backlog) -> Route:
     process = ProcessCollector(registry=None)
 
     async def scrape(request: Request) -> Response:
-        pending = await pending_reply(answers)
-        reply = await answers.report(("metrics", hash(pending)), partial(_of_the_cluster, pending))
+        reply = await answers.report(address_of(request), "metrics", _of_the_cluster)
         # What is unknown, as before the first sync, has no series.
         known = reply.body if reply.status == HTTPStatus.OK else b""
-        own = as_text([*source.metrics(), *process.collect()])
+        own = as_text(
+            [*_of_waiting_pods(await backlog.last()), *source.metrics(), *process.collect()]
+        )
         return response_to(request, reply_of(known + own, CONTENT_TYPE))
 
     return Route("/metrics", scrape)
 
 
-def _of_the_cluster(pending: Reply, snapshot: Snapshot, terms: Terms) -> Reply:
+def _of_the_cluster(snapshot: Snapshot, terms: Terms) -> Reply:
     metrics = [
         *inventory_metrics(snapshot),
         *_of_free_devices(snapshot),
-        _waiting(pending_in(pending)),
     ]
     meaning = "How long a watch has been out of contact; 0 while all are well."
     metrics.append(family("stale_seconds", meaning, {(): snapshot.stale_seconds}))
@@ -76,10 +75,10 @@ def _of_free_devices(snapshot: Snapshot) -> Iterator[Metric]:
     yield family("startable_pods", meaning, pods, ("family", "memory_gb", "kind", "size"))
 
 
-def _waiting(pending: PendingDocument | None) -> Metric:
-    pods = {
-        (verdict,): sum(row.pods for row in pending.pending if row.verdict == verdict)
-        for verdict in get_args(Verdict)
-        if pending and verdict != "scheduled"
-    }
-    return family("waiting_pods", "Pods that wait for accelerators.", pods, ("verdict",))
+def _of_waiting_pods(last: LastPending | None) -> Iterator[Metric]:
+    pods = {(verdict,): 0 for verdict in get_args(Verdict) if last and verdict != "scheduled"}
+    for row in last.document.pending if last else ():
+        pods[row.verdict,] += row.pods
+    yield family("waiting_pods", "Pods that wait for accelerators.", pods, ("verdict",))
+    meaning = "The age of waiting_pods; 0 if the cluster has not changed since."
+    yield family("waiting_pods_age_seconds", meaning, {(): last.age_seconds if last else None})

@@ -32,6 +32,11 @@ class TooLargeError(Exception):
         super().__init__(f"the body is larger than the limit of {LARGEST_BODY >> 20} MiB")
 
 
+def address_of(request: Request) -> str:
+    """A header such as X-Forwarded-For is not used, since any caller could set it."""
+    return request.client.host if request.client else ""
+
+
 def pairs_in(query: bytes) -> Pairs:
     try:
         return parse_qsl(

@@ -16,6 +16,8 @@ from nodecensus.discovery.scheduling.allocation.cel import load_library
 from nodecensus.errors import InputError
 from nodecensus.server.answers import Answers
 from nodecensus.server.api import api_routes
+from nodecensus.server.backlog import Backlog
+from nodecensus.server.hosts import HostCheck
 from nodecensus.server.metrics import metrics_route
 from nodecensus.server.openapi import openapi_document
 from nodecensus.server.page.routes import page_route
@@ -28,13 +30,21 @@ from nodecensus.service.probes import probe_routes
 logger = logging.getLogger("nodecensus")
 
 
-async def run_server(source: Source, address: str, shows_names: bool) -> None:
+async def run_server(
+    source: Source, address: str, shows_names: bool, hosts: frozenset[str]
+) -> None:
     load_library()  # Once, and not in each worker.
+    answers = Answers(source, shows_names)
+    backlog = Backlog(source, answers)
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         listeners = await http.listen("--bind-address", address)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(http.serve, listeners, _app(source, shows_names))
             nursery.start_soon(source.run)
+            nursery.start_soon(backlog.run)
+            if source.is_saved:  # It is ready from its first request on.
+                await backlog.has_started.wait()
+            app = HostCheck(_app(source, answers, backlog), hosts)
+            nursery.start_soon(http.serve, listeners, app)
             logger.info(
                 "serving", extra={"fields": {"url": _url(listeners[0]), "names": shows_names}}
             )
@@ -43,20 +53,22 @@ async def run_server(source: Source, address: str, shows_names: bool) -> None:
             nursery.cancel_scope.cancel()
 
 
-def _app(source: Source, shows_names: bool) -> Starlette:
-    answers = Answers(source, shows_names)
+def _app(source: Source, answers: Answers, backlog: Backlog) -> Starlette:
     description = reply_of(msgspec.json.encode(openapi_document()))
 
     async def openapi(request: Request) -> Response:
         return response_to(request, description)
 
+    def why_not_ready() -> str | None:
+        return source.why_not_ready() or (None if backlog.has_started.is_set() else "starting")
+
     app = Starlette(
         routes=[
-            page_route(answers, source.is_saved),
+            page_route(answers, backlog, source.is_saved),
             *api_routes(answers),
             Route("/openapi.json", openapi),
-            metrics_route(source, answers),
-            *probe_routes(source.why_not_ready),
+            metrics_route(source, answers, backlog),
+            *probe_routes(why_not_ready),
         ],
         exception_handlers=dict.fromkeys((InputError, TooLargeError, HTTPException), _refuse),
     )

@@ -9,49 +9,47 @@ import os
 import resource
 import signal
 import sys
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
 import trio
+from trio.lowlevel import FdStream
+
+from nodecensus.server.turns import BusyError, Turns
 
 MOST_EXTRA_MEMORY = 256 * 2**20
-
-
-class BusyError(Exception):
-    pass
+_OUT_OF_MEMORY = 3  # A worker's exit code.
+_NO_MEMORY_IN_CPP = b"bad_alloc"  # What the CEL library prints before it aborts.
 
 
 class PastLimitError(Exception):
     pass
 
 
+class WorkerDiedError(Exception):
+    """Something other than our limits has ended it, such as the kernel or a crash."""
+
+
 class Lane:
     """So many workers at once, for so many seconds each. Past `waiting` more, it is busy."""
 
-    def __init__(self, at_once: int, waiting: int, seconds: int) -> None:
-        self._turns, self._most_waiting = trio.CapacityLimiter(at_once), waiting
-        self._seconds = seconds
-
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        if self._turns.statistics().tasks_waiting >= self._most_waiting:
-            raise BusyError("the server is busy with other requests; try again in a moment")
-        async with self._turns:
-            yield
+    def __init__(self, at_once: int, waiting: int, seconds: int, niceness: int = 10) -> None:
+        self.turn = Turns(at_once, waiting).turn
+        self._seconds, self._niceness = seconds, niceness
 
     async def run(self, work: Callable[[], bytes]) -> bytes:
         """The caller has a turn."""
-        reading_end, writing_end = os.pipe()
-        async with trio.lowlevel.FdStream(reading_end) as pipe:
+        (output_end, worker_output), (errors_end, worker_errors) = os.pipe(), os.pipe()
+        async with FdStream(output_end) as pipe, FdStream(errors_end) as errors:
             try:
                 if (pid := os.fork()) == 0:
-                    _work_and_exit(work, writing_end, self._seconds)
+                    self._work_and_exit(work, worker_output, worker_errors)
             except OSError:
-                raise BusyError("the server can't start a worker just now") from None
+                raise BusyError("the server can't start a worker") from None
             finally:
-                os.close(writing_end)
+                os.close(worker_output)
+                os.close(worker_errors)
             try:
                 output = b"".join([chunk async for chunk in pipe])
             except BaseException:
@@ -60,27 +58,37 @@ class Lane:
             finally:
                 with trio.CancelScope(shield=True):
                     _, status = await trio.to_thread.run_sync(os.waitpid, pid, 0)
-        if status:
-            limits = f"{self._seconds} s or {MOST_EXTRA_MEMORY >> 20} MiB"
-            raise PastLimitError(f"the answer would take more than the limit of {limits}")
+            if status:
+                raise self._why_it_ended(status, await errors.receive_some())
         return output
 
+    def _why_it_ended(self, status: int, last_words: bytes) -> Exception:
+        code, past_limit = os.waitstatus_to_exitcode(status), "the answer would take more than"
+        if code == -signal.SIGALRM:
+            return PastLimitError(f"{past_limit} the limit of {self._seconds} s")
+        if code == _OUT_OF_MEMORY or _NO_MEMORY_IN_CPP in last_words:
+            return PastLimitError(f"{past_limit} the limit of {MOST_EXTRA_MEMORY >> 20} MiB")
+        cause = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit code {code}"
+        return WorkerDiedError(f"{cause} {last_words[:1000].decode(errors='replace')}".strip())
 
-def _work_and_exit(work: Callable[[], bytes], descriptor: int, seconds: int) -> NoReturn:
-    try:
-        gc.freeze()  # A collection would write to every object, and so copy the whole heap.
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.alarm(seconds)
-        os.nice(10)  # The watches and the probes come first.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # What C++ prints as it dies is no log line.
-        _limit_memory()
-        output = work()
-        # Not closed here: the parent takes the pipe's end to mean that we have exited.
-        with open(descriptor, "wb", closefd=False) as pipe:
-            pipe.write(output)
-        os._exit(0)
-    finally:
-        os._exit(1)
+    def _work_and_exit(self, work: Callable[[], bytes], output: int, errors: int) -> NoReturn:
+        try:
+            gc.freeze()  # A collection would write to every object, and so copy the whole heap.
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(self._seconds)
+            os.nice(self._niceness)  # The watches and the probes come first.
+            os.set_blocking(errors, False)  # Nobody reads it until we have exited.
+            os.dup2(errors, 2)
+            _limit_memory()
+            result = work()
+            # Not closed here: the parent takes the pipe's end to mean that we have exited.
+            with open(output, "wb", closefd=False) as pipe:
+                pipe.write(result)
+            os._exit(0)
+        except MemoryError:
+            os._exit(_OUT_OF_MEMORY)
+        finally:
+            os._exit(1)
 
 
 def _limit_memory() -> None:

@@ -1,5 +1,6 @@
 """No request can end the server, or keep it from answering others."""
 
+import json
 import os
 import signal
 import socket
@@ -15,10 +16,10 @@ from nodecensus.sandbox.processes import wait_for
 from nodecensus.server.workers import MOST_EXTRA_MEMORY, Lane, PastLimitError
 from nodecensus.service.http import MOST_CONNECTIONS
 from tests.support import dra
-from tests.support.builders import gpu_node, gpu_pod, resource_slice
+from tests.support.builders import claim, gpu_node, gpu_pod, resource_slice
 from tests.support.objects import workload
 from tests.support.placing import wanted
-from tests.support.server import serving_objects
+from tests.support.server import Server, serving_objects
 
 FIT = "/api/v1/fit"
 CLUSTER = [
@@ -101,12 +102,39 @@ def test_a_few_simulations_run_for_a_limited_time_beside_other_answers(server):
         assert len(workers_of(server)) == 2
         assert server.get("/healthz").status == 200
         assert server.api("usage")["usage"] == {"H100": 1}
-        for each in workers_of(server):  # As the kernel would. The next two run out of time.
-            os.kill(each, signal.SIGKILL)
+        for each in workers_of(server):  # As if their time were up. The next two run out of it.
+            os.kill(each, signal.SIGALRM)
         assert ["limit of 10 s" in each.result().json()["error"] for each in responses] == [
             True
         ] * 4
     assert workers_of(server) == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGABRT])
+def test_a_worker_that_dies_is_the_servers_fault(tmp_path, number):
+    (tmp_path / "cluster.json").write_text(json.dumps(CLUSTER))
+    server = Server(tmp_path, "-f", tmp_path / "cluster.json")
+    with ExitStack() as stack:
+        stack.callback(server.process.kill)
+        response = stack.enter_context(ThreadPoolExecutor()).submit(server.get, FIT, ENDLESS)
+        [worker] = wait_for(lambda: workers_of(server), "the simulation")
+        os.kill(worker, number)
+        assert response.result().status == 500
+        assert f'a worker died cause="signal {number}' in server.log
+        assert server.api("fit?family=H100")["verdict"] == "yes"
+
+
+def test_the_page_and_the_metrics_never_wait_for_pending(tmp_path):
+    template, pod = ENDLESS
+    waiting = [template, pod | {"status": {"phase": "Pending"}}, claim("unused", "dra", [])]
+    with serving_objects(tmp_path, [*CLUSTER, *waiting]) as server:
+        [worker] = workers_of(server)
+        assert b"Not worked out yet" in server.get("/").data
+        assert (server.metric("accelerators"), server.metric("waiting_pods")) == (16, None)
+        assert workers_of(server) == [worker]
+        os.kill(worker, signal.SIGALRM)
+        for _ in range(2):  # The failure is kept too, or each caller would pay for it again.
+            assert "limit of 30 s" in server.get("/api/v1/pending").json()["error"]
 
 
 @pytest.mark.parametrize(

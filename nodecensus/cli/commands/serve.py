@@ -17,6 +17,7 @@ from nodecensus.cli.options import (
 from nodecensus.discovery.census import Census
 from nodecensus.discovery.kube.kinds import KINDS
 from nodecensus.errors import bare_errors
+from nodecensus.server.hosts import allowed_hosts
 from nodecensus.server.run import run_server
 from nodecensus.server.source import Saved, Source, Watched
 from nodecensus.service.logs import logging_to_stderr
@@ -32,6 +33,12 @@ from nodecensus.sources.files.settings import load_config, load_selector
     "--bind-address", default="127.0.0.1:8082", metavar="ADDRESS", help="Where to listen."
 )
 @switch("--show-names", "Show every caller the names of pods, workloads and namespaces.")
+@click.option(
+    "--allowed-host",
+    multiple=True,
+    metavar="NAME",
+    help="Answer only to these names, and to loopback's. Repeatable.",
+)
 @service_options
 def serve(connection: ConnectionFlags, files: tuple[str, ...], **flags: Any) -> None:
     """Serve these answers over HTTP, with a page.
@@ -41,9 +48,10 @@ def serve(connection: ConnectionFlags, files: tuple[str, ...], **flags: Any) -> 
     refuse_undecodable_text()
     with logging_to_stderr(flags["log_level"], flags["log_format"]), bare_errors():
         settings = load_config(flags["config_file"]), load_selector(None)
+        hosts = allowed_hosts(flags["allowed_host"])
         if files:
             source: Source = Saved(Census.of(read_dumps(files, KINDS), *settings).snapshot())
         else:
             timing = Timing(flags["watch_timeout"], flags["relist_period"])
             source = Watched(*settings, connection.find(), timing)
-        trio.run(run_server, source, flags["bind_address"], flags["show_names"])
+        trio.run(run_server, source, flags["bind_address"], flags["show_names"], hosts)

@@ -14,11 +14,12 @@ from nodecensus.discovery.reports.startable import POD_SIZES, Startable, startab
 from nodecensus.discovery.snapshot import Snapshot, survey_of
 from nodecensus.errors import InputError
 from nodecensus.server.answers import Answers
-from nodecensus.server.api import fit_answer, pending_in, pending_reply
+from nodecensus.server.api import fit_answer
+from nodecensus.server.backlog import Backlog, LastPending
 from nodecensus.server.page.rendering import HEADERS, render
 from nodecensus.server.replies import Failure, Reply, failure, response_to
-from nodecensus.server.requests import TooLargeError, body_of, pairs_in, parameters_as
-from nodecensus.views.document import Table
+from nodecensus.server.requests import TooLargeError, address_of, body_of, pairs_in, parameters_as
+from nodecensus.views.document import Age, Table
 from nodecensus.views.fit import fit_headlines, placements_table, rejections_table, workloads_table
 from nodecensus.views.fleet_map import BY_FAMILY, ZONE, Group, fleet_map, grouping_labels
 from nodecensus.views.pending import pending_table
@@ -39,14 +40,18 @@ class _Overview:
     label: str
     labels: list[str]
     groups: list[Group]
-    waiting: Table | None  # None if it is unknown.
+    waiting: Table | None  # None if it is unknown, or not worked out yet.
+    waiting_age: Age | None  # If the cluster has changed since.
+    knows_usage: bool
     shows_names: bool
 
 
-def page_route(answers: Answers, is_saved: bool) -> Route:
+def page_route(answers: Answers, backlog: Backlog, is_saved: bool) -> Route:
     page = partial(render, "page.html", is_saved=is_saved, sizes=POD_SIZES)
 
-    def overview(query: _Query, pending: Reply, snapshot: Snapshot, terms: Terms) -> Reply:
+    def overview(
+        query: _Query, pending: LastPending | None, snapshot: Snapshot, terms: Terms
+    ) -> Reply:
         return page(overview=_overview(query, pending, snapshot, terms), problem=None)
 
     async def endpoint(request: Request) -> Response:
@@ -56,8 +61,9 @@ def page_route(answers: Answers, is_saved: bool) -> Route:
             if reply.media_type != "text/html":
                 reply = render("verdict.html", reply.status, problem=_error_in(reply))
         else:
-            pending = await pending_reply(answers)
-            reply = await answers.report(query, partial(overview, query, pending), shows_ages=True)
+            pending = await backlog.last()
+            key, work = (query, pending and pending.taken_at), partial(overview, query, pending)
+            reply = await answers.report(address_of(request), key, work, shows_ages=True)
             if reply.status != HTTPStatus.OK:
                 reply = page(status=reply.status, overview=None, problem=_error_in(reply))
         return response_to(request, reply, HEADERS)
@@ -65,8 +71,10 @@ def page_route(answers: Answers, is_saved: bool) -> Route:
     return Route("/", endpoint, methods=["GET", "POST"])
 
 
-def _overview(query: _Query, pending: Reply, snapshot: Snapshot, terms: Terms) -> _Overview:
-    survey, waiting = survey_of(snapshot), pending_in(pending)
+def _overview(
+    query: _Query, pending: LastPending | None, snapshot: Snapshot, terms: Terms
+) -> _Overview:
+    survey = survey_of(snapshot)
     typical, labels = TypicalPods(survey), grouping_labels(survey)
     label = query.group
     if label is None:
@@ -78,7 +86,9 @@ def _overview(query: _Query, pending: Reply, snapshot: Snapshot, terms: Terms) -
         label=label,
         labels=sorted({*labels, label} - {BY_FAMILY}),
         groups=fleet_map(survey, typical, label),
-        waiting=pending_table(waiting, terms.now) if waiting else None,
+        waiting=pending_table(pending.document, terms.now) if pending else None,
+        waiting_age=Age(pending.age_seconds) if pending and pending.age_seconds else None,
+        knows_usage=snapshot.usage is not None,
         shows_names=terms.shows_names,
     )
 
@@ -88,7 +98,7 @@ async def _judge_form(answers: Answers, request: Request) -> Reply:
         body = await body_of(request)
     except TooLargeError as error:
         return failure(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, error)
-    return await answers.simulation(partial(_verdict, body))
+    return await answers.simulation(address_of(request), partial(_verdict, body))
 
 
 def _verdict(form: bytes, snapshot: Snapshot, terms: Terms) -> Reply:

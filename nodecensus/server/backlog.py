@@ -1,0 +1,74 @@
+"""The last result of `pending`, so that the page and the metrics never wait for a new one."""
+
+from contextlib import suppress
+from functools import partial
+from http import HTTPStatus
+from typing import NamedTuple
+
+import msgspec
+import trio
+
+from nodecensus.errors import ClusterError
+from nodecensus.server.answers import Answers
+from nodecensus.server.api import json_reply
+from nodecensus.server.source import Source
+from nodecensus.server.turns import BusyError
+from nodecensus.views.pending import PendingDocument
+from nodecensus.views.questions import PendingQuestion
+
+_INTERVAL_WHEN_UNASKED = 60.0
+_INTERVAL_BEFORE_SYNC = 0.05
+_START_UP_GRACE = 1.0
+
+
+class LastPending(NamedTuple):
+    document: PendingDocument
+    revision: int
+    taken_at: float  # On trio's clock.
+    age_seconds: float = 0  # It stays 0 for as long as the cluster doesn't change.
+
+
+class Backlog:
+    def __init__(self, source: Source, answers: Answers) -> None:
+        self._source, self._answers = source, answers
+        self._last: LastPending | None = None
+        self._is_wanted = trio.Event()
+        # Set once the first result is there, or has taken too long to hold up the start for it.
+        self.has_started = trio.Event()
+
+    async def last(self) -> LastPending | None:
+        """Return None if there is none yet, and have a new one worked out if this one is old."""
+        self._is_wanted.set()
+        with suppress(ClusterError):
+            latest, last = await self._source.latest(), self._last
+            is_current = last is None or last.revision == latest.revision
+            if last and not is_current and latest.snapshot.usage is not None:
+                return last._replace(age_seconds=trio.current_time() - last.taken_at)
+            return last if is_current else None
+        return None
+
+    async def run(self) -> None:
+        while self._source.why_not_ready():  # noqa: ASYNC110 - a Source has no event for this.
+            await trio.sleep(_INTERVAL_BEFORE_SYNC)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._keep_current)
+            await trio.sleep(_START_UP_GRACE)
+            self.has_started.set()
+
+    async def _keep_current(self) -> None:
+        while True:
+            with suppress(BusyError, ClusterError):
+                await self._refresh()
+            self.has_started.set()
+            with trio.move_on_after(_INTERVAL_WHEN_UNASKED):
+                await self._is_wanted.wait()
+            self._is_wanted = trio.Event()
+
+    async def _refresh(self) -> None:
+        """The API's route shares this answer, and `Answers` limits how often it is redone."""
+        question = PendingQuestion()
+        kept = await self._answers.diagnosis("", question, partial(json_reply, question))
+        is_new = self._last is None or self._last.taken_at != kept.taken_at
+        if is_new and kept.reply.status == HTTPStatus.OK:
+            document = msgspec.json.decode(kept.reply.body, type=PendingDocument)
+            self._last = LastPending(document, kept.revision, kept.taken_at)
