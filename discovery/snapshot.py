@@ -16,7 +16,8 @@ from nodecensus.discovery.diagnosis.why import Why, make_room_for, why
 from nodecensus.discovery.jobs.fit import Fit, fit
 from nodecensus.discovery.jobs.wish import Wish
 from nodecensus.discovery.kube.selector import NodeSelector, Selector, selects
-from nodecensus.discovery.moves.plan import Plan, empty_node, make_room
+from nodecensus.discovery.moves.drain import empty_nodes, nodes_to_empty
+from nodecensus.discovery.moves.plan import Plan, make_room
 from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.narrowing import held_in, with_only
 from nodecensus.discovery.reports.summary import Summary, summarize
@@ -150,17 +151,22 @@ class Snapshot:
         name: str | None = None,
         namespace: str | None = None,
         *,
-        node: str | None = None,
+        node: str | Iterable[str] | None = None,
         **wish: Any,
     ) -> Plan:
-        """Find the fewest moves: for POD or KIND/NAME, for what `fit` takes, or off a node."""
-        if sum((name is not None, node is not None, bool(wish))) != 1 or wish.get("within"):
-            raise InputError("make_room takes one of a name, a node, or fit's arguments but within")
+        """Find the fewest moves: for POD or KIND/NAME, for what `fit` takes, or off some nodes.
+
+        Without a job to place, `node_selector` selects nodes to empty, as `node` names them.
+        """
+        selector = wish.pop("node_selector") if wish.keys() == {"node_selector"} else None
+        empties = node is not None or selector is not None
+        if sum((name is not None, empties, bool(wish))) != 1 or wish.get("within"):
+            raise InputError("make_room takes one of a name, nodes, or fit's arguments but within")
         self._require_usage()
         if name is not None:
             return make_room_for(self._survey, name, self._namespace(namespace))
-        if node is not None:
-            return empty_node(self._survey, node)
+        if empties:
+            return empty_nodes(self._survey, nodes_to_empty(self._survey, node, selector))
         return make_room(self._wish(namespace=namespace, **wish).job(self._survey))
 
     def grant(self, requests: Iterable[Request], limiters: Sequence[Limiter] = ()) -> list[Grant]:

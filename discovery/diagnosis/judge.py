@@ -11,7 +11,7 @@ from nodecensus.discovery.diagnosis.emptied import emptied
 from nodecensus.discovery.diagnosis.subjects import Subject
 from nodecensus.discovery.diagnosis.wording import some, what_would_fit, why_not_now
 from nodecensus.discovery.jobs.batches import job_of_submission
-from nodecensus.discovery.jobs.doubts import doubts_of
+from nodecensus.discovery.jobs.doubts import SEARCH_CUT_SHORT, doubts_of
 from nodecensus.discovery.jobs.evictions import with_preemption
 from nodecensus.discovery.jobs.gangs import place_batches
 from nodecensus.discovery.jobs.job import Job
@@ -24,9 +24,10 @@ from nodecensus.discovery.moves.movers import Movers
 from nodecensus.discovery.moves.plan import for_moves, search_for
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.ledger import Cost
-from nodecensus.discovery.scheduling.trial import Effort, Trial
+from nodecensus.discovery.scheduling.trial import MOST_STEPS, Effort, Trial
 from nodecensus.discovery.survey import Survey
 from nodecensus.discovery.workloads.submission import Submission
+from nodecensus.errors import InputError
 
 Verdict = Literal[
     "scheduled", "gated", "refused", "unknown", "fits", "never", "preempts", "move", "wait"
@@ -36,6 +37,11 @@ _STUCK_ROLLOUT = (
     "Its own old pods hold the room, and stay until the new ones run: "
     "raise maxUnavailable, or use the Recreate strategy."
 )
+
+
+_ODD = "its spec has a value that is invalid, or past one of our limits"
+_NOT_JUDGED = "Too many different workloads wait for one answer to judge them all. Ask `why`."
+_STEPS_TO_EXPLAIN_A_NODE = 6
 
 
 class Judgement(NamedTuple):
@@ -48,9 +54,12 @@ class Judgement(NamedTuple):
 class Judge:
     """It remembers what it finds, so pods of one shape are judged once."""
 
-    def __init__(self, survey: Survey, shows_names: bool = True) -> None:
+    def __init__(
+        self, survey: Survey, shows_names: bool = True, steps_for_one: int = MOST_STEPS
+    ) -> None:
         """Without `shows_names`, a summary quotes nothing that could name a pod or a namespace."""
-        self._shows_names = shows_names
+        self._shows_names, self._steps_for_one = shows_names, steps_for_one
+        self._effort = Effort()  # For all that it judges.
         # The scheduler knows nothing of our node selector, pools and caps.
         config = replace(survey.config, quota={}, tenants={})
         self._trial = Trial(replace(survey, selected=survey.states, config=config))
@@ -59,12 +68,23 @@ class Judge:
         self._judged: dict[Hashable, Judgement] = {}
 
     def judge(self, subject: Subject) -> Judgement:
+        try:
+            return self._judge_subject(subject)
+        except InputError as error:  # The fault is in a stored object, and not in the question.
+            return self._unreadable(str(error))
+
+    def _unreadable(self, reason: str) -> Judgement:
+        return Judgement("unknown", f"It can't be judged: {reason if self._shows_names else _ODD}.")
+
+    def _judge_subject(self, subject: Subject) -> Judgement:
         if held := self.before_scheduling(subject):
             return held
         if not subject.waiting:
             return self._judge(self.job_of(subject))
         shapes = frozenset(Counter(shape_of(self._trial, pod) for pod in subject.waiting).items())
         if shapes not in self._judged:
+            if self._effort.is_spent:
+                return Judgement("unknown", _NOT_JUDGED)
             self._judged[shapes] = self._judge(self.job_of(subject))
         judgement = self._judged[shapes]
         if judgement.verdict == "wait" and self._waits_for_its_old_pods(subject):
@@ -73,7 +93,15 @@ class Judge:
 
     def before_scheduling(self, subject: Subject) -> Judgement | None:
         """Return the verdict if it doesn't depend on the nodes."""
+        try:
+            return self._before_scheduling(subject)
+        except InputError as error:
+            return self._unreadable(str(error))
+
+    def _before_scheduling(self, subject: Subject) -> Judgement | None:
         waiting, workload = subject.waiting, subject.workload
+        if subject.why_unreadable and not subject.pods:
+            return self._unreadable(subject.why_unreadable)
         if subject.missing and workload and workload.is_suspended:
             return Judgement(
                 "gated", "It is suspended, as by Kueue, and has no pods until resumed."
@@ -97,15 +125,19 @@ class Judge:
     def job_of(self, subject: Subject) -> Job:
         """Return its waiting pods, or if it has none yet those that it would make."""
         if subject.waiting or subject.workload is None:
-            return job_of_pods(_with_new_effort(self._trial), subject.waiting)
-        return job_of_submission(self._trial.survey, Submission([subject.workload]))
+            return job_of_pods(_with_effort(self._trial, self._new_effort()), subject.waiting)
+        submission = Submission([subject.workload])
+        return job_of_submission(self._trial.survey, submission, effort=self._new_effort())
+
+    def _new_effort(self) -> Effort:
+        return Effort(self._steps_for_one, part_of=self._effort)
 
     def _waits_for_its_old_pods(self, subject: Subject) -> bool:
         new = {pod.controller for pod in subject.waiting}
         old = [pod for pod in subject.pods if pod.controller not in new]
         if subject.owner.kind != "Deployment" or not old:
             return False
-        trial = for_moves(_with_new_effort(self._trial))
+        trial = for_moves(_with_effort(self._trial, self._new_effort()))
         for pod in old:
             trial.evict(pod)
         return _place(job_of_pods(trial, subject.waiting)).placed > 0
@@ -129,6 +161,8 @@ class Judge:
     def _judge(self, job: Job) -> Judgement:
         outcome = _place(job)
         caveats = doubts_of(job, outcome)
+        tried = sum(len(each.rejections) + len(each.rooms) for each in outcome.placements.values())
+        self._effort.spend(_STEPS_TO_EXPLAIN_A_NODE * tried)
         if outcome.is_complete:
             nodes = listed(
                 [name for each in outcome.placements.values() for name in each.replicas_by_node]
@@ -144,6 +178,8 @@ class Judge:
         if not on_empty.is_complete and not on_empty.trial.effort.is_spent:
             return Judgement("never", what_would_fit(on_empty, self._shows_names), outcome, caveats)
         verdict, remedy = self._remedy(job, outcome)
+        if verdict == "unknown":
+            caveats.undecided.append(SEARCH_CUT_SHORT)
         judgement = Judgement(verdict, f"{cause} {remedy}", outcome, caveats)
         is_ours = all(batch.replica.spec.scheduler == DEFAULT_SCHEDULER for batch in job.batches)
         return judgement if verdict == "wait" and is_ours else self._unless_unchecked(judgement)
@@ -152,8 +188,13 @@ class Judge:
         preemption = with_preemption(job, outcome, any_node=True)
         if preemption and preemption.placed == job.requested:
             return "preempts", "The scheduler will evict pods of lower priority for it."
-        search, is_proved = search_for(job, outcome, self._movers, any_plan=True)
-        if found := search.best:
+        if job.trial.effort.is_spent:
+            return "unknown", self._doubt(SEARCH_CUT_SHORT)
+        found, is_proved = None, False
+        if self._effort.left > MOST_STEPS // 2:  # The rest is kept for the other workloads.
+            search, is_proved = search_for(job, outcome, self._movers, any_plan=True)
+            found = search.best
+        if found:
             is_named = len(found.moves) == 1 and self._shows_names
             moved = found.moves[0].pod.key if is_named else some(len(found.moves), "pod")
             nodes = listed(list(dict.fromkeys(found.targets)))
@@ -183,7 +224,7 @@ class Judge:
         )
         if sought not in self._emptied:
             self._emptied[sought] = Trial(emptied(self._trial.survey, sought))
-        return _with_new_effort(self._emptied[sought])
+        return _with_effort(self._emptied[sought], job.trial.effort)
 
 
 def _place(job: Job) -> Outcome:
@@ -191,7 +232,7 @@ def _place(job: Job) -> Outcome:
     return place_batches(job.trial, job.batches, nodes)
 
 
-def _with_new_effort(trial: Trial) -> Trial:
+def _with_effort(trial: Trial, effort: Effort) -> Trial:
     trial = trial.fork()
-    trial.effort = Effort()
+    trial.effort = effort
     return trial

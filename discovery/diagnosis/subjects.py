@@ -34,6 +34,14 @@ class Subject(msgspec.Struct):
     pods: list[Pod] = []  # Neither finished nor terminating.
     stored: Controlled | None = None
     workload: Workload | None = None  # If `stored` still wants pods.
+    why_unreadable: str | None = None  # If the spec of `stored` can't be read.
+
+    def read(self, kind: ApiKind[Controlled], stored: Controlled) -> None:
+        self.owner, self.stored = Owner.of(kind.name, self.owner.name, kind.group), stored
+        try:
+            self.workload = stored_workload(kind, stored)
+        except InputError as error:
+            self.why_unreadable = str(error)
 
     @property
     def waiting(self) -> list[Pod]:
@@ -76,9 +84,8 @@ def find_subject(cluster: Cluster, text: str, namespace: str) -> Subject:
                     break
     for kind in _kinds_meant(written):
         if (stored := cluster.all(kind).get(f"{namespace}/{name}")) and not subject.stored:
-            subject.owner = Owner(kind.name, name)
-            subject.stored, subject.workload = stored, stored_workload(kind, stored)
-    if subject.pods or subject.missing:
+            subject.read(kind, stored)
+    if subject.pods or subject.missing or subject.why_unreadable:
         return subject
     if subject.stored:
         raise InputError(f"{namespace}/{subject.owner} has no pods, and wants none")
@@ -99,10 +106,11 @@ def subjects_that_wait(cluster: Cluster) -> Iterator[Subject]:
         if kind.name == "CronJob":  # Its runs stand for themselves.
             continue
         for key, stored in cluster.all(kind).items():
-            if workload := stored_workload(kind, stored):
-                namespace, _, name = key.partition("/")
-                owner = Owner(kind.name, name)
-                subjects[namespace, owner] = Subject(namespace, owner, [], stored, workload)
+            namespace, _, name = key.partition("/")
+            subject = Subject(namespace, Owner(kind.name, name))
+            subject.read(kind, stored)
+            if subject.workload or subject.why_unreadable:
+                subjects[namespace, subject.owner] = subject
     namespaces = {namespace for namespace, _ in subjects}
     bound = (pod for pod in cluster.bound_pods() if pod.controller and pod.namespace in namespaces)
     for pod in (*cluster.waiting_pods.values(), *bound):
@@ -111,7 +119,9 @@ def subjects_that_wait(cluster: Cluster) -> Iterator[Subject]:
             owning = next((each for each in keys if each in subjects), keys[-1])
             if pod.node is None or owning in subjects:
                 subjects.setdefault(owning, Subject(*owning)).pods.append(pod)
-    return (each for each in subjects.values() if each.missing or each.waiting)
+    return (
+        each for each in subjects.values() if each.missing or each.waiting or each.why_unreadable
+    )
 
 
 def _means(written: str, kind: str) -> bool:

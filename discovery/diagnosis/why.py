@@ -52,6 +52,8 @@ def make_room_for(survey: Survey, name: str, namespace: str) -> Plan:
     held = judge.before_scheduling(subject)
     if held and held.verdict == "scheduled":
         return Plan(True, "It is scheduled already, and nothing has to move.")
+    if held and held.verdict == "unknown":
+        return Plan(False, held.summary, is_fewest=False)
     if held and held.verdict == "refused" and not subject.waiting:
         return Plan(False, f"No move can help. {held.summary}")
     return make_room(judge.job_of(subject))

@@ -12,7 +12,7 @@ from nodecensus.discovery.kube.pod_requests import Container, Resources
 from nodecensus.discovery.kube.pod_spec import PodSpec, WirePodSpec, slim_pod_spec
 from nodecensus.discovery.kube.quantity import format_amount, is_extended
 from nodecensus.discovery.scheduling import other_schedulers
-from nodecensus.discovery.scheduling.admission import admit
+from nodecensus.discovery.scheduling.admission import admit, priority
 from nodecensus.discovery.scheduling.admission.incoming import Incoming
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.rejection import Refusal, RefusedError
@@ -40,9 +40,13 @@ def job_of_sketch(
 def admitted_sketch(
     survey: Survey, replica: Replica, namespace: str | None, caveats: Caveats
 ) -> Replica:
-    """Without a namespace, none of their policies applies."""
+    """Without a namespace only the default PriorityClass applies, which is the cluster's."""
     if namespace is None:
-        return replace(replica, namespace=survey.default_namespace)
+        pod = Incoming(WirePodSpec(), survey.default_namespace, survey.cluster, caveats)
+        priority.resolve(pod)
+        default = slim_pod_spec(pod.spec, {})
+        ranked = replace(replica.spec, priority=default.priority, may_preempt=default.may_preempt)
+        return replace(replica, spec=ranked, namespace=survey.default_namespace)
     pool = survey.config.tenant(namespace).pool()
     requests = {name: format_amount(name, each) for name, each in replica.spec.requests.items()}
     spec = WirePodSpec(containers=[Container(resources=Resources(limits=requests))])

@@ -18,6 +18,7 @@ from nodecensus.discovery.scheduling.trial import Trial
 
 STRANDING = "the scheduler chooses nodes as well as we did; its own choice could strand a replica"
 PREEMPTION_ORDER = "the largest pods preempt first; in another order, more or fewer may fit"
+SEARCH_CUT_SHORT = "the rest of the search, which reached its bound"
 _HELD_UNSEEN = "devices held by DRA claims or under another resource, which the scheduler can't see"
 _UNDECIDED = {
     Code.USAGE_UNKNOWN: "the usage of {}",
@@ -36,7 +37,7 @@ def doubts_of(job: Job, outcome: Outcome) -> Caveats:
         if placement.placed < batch.count and not placement.refusal:
             caveats.undecided += _of_undecided_nodes(trial, batch, placement)
     if trial.effort.is_spent:
-        caveats.undecided.append("the rest of the search, which reached its bound")
+        caveats.undecided.append(SEARCH_CUT_SHORT)
     if _depends_on_choices(outcome):
         caveats.assumed.append(STRANDING)
         if not outcome.is_complete:

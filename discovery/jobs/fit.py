@@ -7,7 +7,7 @@ from typing import Literal
 
 from nodecensus.discovery.jobs.causes import cause_of
 from nodecensus.discovery.jobs.domains import place_within
-from nodecensus.discovery.jobs.doubts import PREEMPTION_ORDER, doubts_of
+from nodecensus.discovery.jobs.doubts import PREEMPTION_ORDER, SEARCH_CUT_SHORT, doubts_of
 from nodecensus.discovery.jobs.evictions import Preemption, with_preemption
 from nodecensus.discovery.jobs.gangs import place_batches
 from nodecensus.discovery.jobs.job import Job, Part
@@ -52,6 +52,8 @@ def fit(job: Job, within: str | None = None) -> Fit:
     if outcome.domain is not None:
         caveats.assumed.append(f"the pods are given the node selector {within}={outcome.domain}")
     preemption = with_preemption(job, outcome, within)
+    if job.trial.effort.is_spent:
+        caveats.undecided.append(SEARCH_CUT_SHORT)
     if preemption and (why := job.trial.cluster.why_unknown(BUDGETS)):
         caveats.assumed.append(f"no PodDisruptionBudget steers the choice of victims: {why}")
     if preemption and len(outcome.short()) > 1:

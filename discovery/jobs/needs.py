@@ -41,7 +41,7 @@ def _of_any_pod(
     if namespace is not None:
         yield kinds.QUOTAS.within(namespace)
         yield kinds.LIMIT_RANGES.within(namespace)
-        yield kinds.PRIORITY_CLASSES
+    yield kinds.PRIORITY_CLASSES
     classes = cluster.all(kinds.PRIORITY_CLASSES).values()
     priorities = [each.value for each in classes if each.is_default or each.name == priority_class]
     if max(priorities, default=0) > cluster.lowest_priority:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from msgspec import field
@@ -10,7 +11,7 @@ from nodecensus.discovery.kube import device_requests, pod_classes, policies, st
 from nodecensus.discovery.kube.claims import ResourceClaim, decode_claim
 from nodecensus.discovery.kube.namespaces import Namespace, decode_namespace
 from nodecensus.discovery.kube.nodes import Node, decode_node
-from nodecensus.discovery.kube.owners import Controlled, decode_controlled
+from nodecensus.discovery.kube.owners import Controlled, Owner, decode_controlled
 from nodecensus.discovery.kube.pods import FINISHED_PHASES, Pod, decode_pod
 from nodecensus.discovery.kube.slices import ResourceSlice, decode_slice
 from nodecensus.discovery.kube.taint_rules import DeviceTaintRule, decode_taint_rule
@@ -139,9 +140,18 @@ CSI_DRIVERS = ApiKind(
 CSI_NODES = ApiKind("CSINode", "csinodes", storage.CsiNode, storage.decode_csi_node, _STORAGE)
 
 
+def _stands_for_its_parts(owner: Owner) -> bool:
+    """A CronJob's runs stand for themselves. A LeaderWorkerSet's leader pod owns its workers."""
+    return owner.kind == "Pod" or (owner.kind != "CronJob" and kind_of_owner(owner) is not None)
+
+
 def _workload(name: str, group: str, *versions: str, resource: str = "") -> ApiKind[Controlled]:
     resource = resource or f"{name.lower()}s"
-    return ApiKind(name, resource, Controlled, decode_controlled, group, versions or ("v1",), True)
+    # A Job counts its own retries, whoever has made it.
+    decoder = partial(
+        decode_controlled, stands_for_its_parts=_stands_for_its_parts, parts_keep_spec=name == "Job"
+    )
+    return ApiKind(name, resource, Controlled, decoder, group, versions or ("v1",), True)
 
 
 REPLICA_SETS, JOBS = _workload("ReplicaSet", "apps"), _workload("Job", "batch")
@@ -182,6 +192,12 @@ KINDS: Kinds = (*FOR_FIT, *WORKLOADS)
 def kind_named(name: str, group: str | None) -> ApiKind[Any] | None:
     """Without a group, it is the first of that name."""
     return _BY_NAME.get((name, group))
+
+
+def kind_of_owner(owner: Owner) -> ApiKind[Controlled] | None:
+    """Return None unless it is a workload of a kind that we read."""
+    kind = kind_named(owner.kind, owner.group or None)
+    return kind if kind in WORKLOADS else None
 
 
 _BY_NAME = {(kind.name, group): kind for kind in reversed(KINDS) for group in (kind.group, None)}

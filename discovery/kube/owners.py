@@ -1,5 +1,6 @@
 """Workloads as they are stored, and who controls whom."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 import msgspec
@@ -14,6 +15,11 @@ _ENDINGS = ("Complete", "Completed", "Succeeded", "Failed")
 class Owner(msgspec.Struct, frozen=True, gc=False):
     kind: str
     name: str
+    group: str = ""  # Empty for Kubernetes' own kinds, which owner references may not spell out.
+
+    @classmethod
+    def of(cls, kind: str, name: str, group: str) -> "Owner":
+        return cls(kind, name, group if "." in group else "")
 
     def __str__(self) -> str:
         return f"{self.kind}/{self.name}"
@@ -31,9 +37,11 @@ class Controlled(msgspec.Struct, frozen=True, gc=False):
     succeeded: int = 0  # Of a Job's pods, as is the next.
     failed: int = 0
     failure: str | None = None  # Why its controller can't create pods, if it says so.
+    is_part: bool = False  # A workload that we read has made it, and it is judged with that one.
 
 
 class _OwnerReference(Wire):
+    api_version: str = ""
     kind: str = ""
     name: str = ""
     controller: bool = False
@@ -44,8 +52,12 @@ class OwnedMetadata(Metadata):
 
     @property
     def controller(self) -> Owner | None:
-        owners = (Owner(each.kind, each.name) for each in self.owner_references if each.controller)
-        return shared(next(owners, None))
+        for owner in self.owner_references:
+            if owner.controller:
+                return shared(
+                    Owner.of(owner.kind, owner.name, owner.api_version.rpartition("/")[0])
+                )
+        return None
 
 
 class _WorkloadMetadata(OwnedMetadata):
@@ -82,21 +94,23 @@ def places_pods(annotation: str) -> bool:
     return annotation.endswith(("exclusive-topology", "jobset.sigs.k8s.io/node-selector"))
 
 
-def decode_controlled(json: Json) -> Controlled:
+def decode_controlled(
+    json: Json, stands_for_its_parts: Callable[[Owner], bool], parts_keep_spec: bool
+) -> Controlled:
     found = decode(json, _Controlled)
     metadata, status = found.metadata, found.status
     holding = {each.type: each.message for each in status.conditions or () if each.status == "True"}
     phase = status.state.phase if isinstance(status.state, _Phase) else status.job_deployment_status
     has_ended = metadata.deletion_timestamp or any(each in _ENDINGS for each in (*holding, phase))
-    # What another workload has made is judged with it. A CronJob's runs stand for themselves.
-    is_part = metadata.controller is not None and metadata.controller.kind != "CronJob"
+    is_part = metadata.controller is not None and stands_for_its_parts(metadata.controller)
     return Controlled(
         **metadata.identity(namespaced=True),
         controller=metadata.controller,
-        spec=None if has_ended or is_part else bytes(found.spec) or None,
+        spec=None if has_ended or (is_part and not parts_keep_spec) else bytes(found.spec) or None,
         annotations={key: each for key, each in metadata.annotations.items() if places_pods(key)},
         created=unix_time(metadata.creation_timestamp),
         succeeded=status.succeeded,
         failed=status.failed,
         failure=holding.get("ReplicaFailure"),
+        is_part=is_part,
     )

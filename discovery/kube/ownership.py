@@ -3,17 +3,16 @@
 import re
 
 from nodecensus.discovery.kube.cluster import Cluster
-from nodecensus.discovery.kube.kinds import WORKLOADS
+from nodecensus.discovery.kube.kinds import kind_of_owner
 from nodecensus.discovery.kube.owners import Owner
 from nodecensus.discovery.kube.pods import Pod
 
-_KINDS = {kind.name: kind for kind in reversed(WORKLOADS)}
 _REPLACE_ONE_POD = ("ReplicaSet", "ReplicationController", "StatefulSet", "Job")
 _CRON_JOB_RUN = re.compile(r"(?P<name>.+)-[23][0-9]{7}")  # The minutes since 1970.
 # Their pods have this label, however many owners lie between.
 _OWNERS_BY_LABEL = {
-    "leaderworkerset.sigs.k8s.io/name": "LeaderWorkerSet",
-    "jobset.sigs.k8s.io/jobset-name": "JobSet",
+    "leaderworkerset.sigs.k8s.io/name": ("LeaderWorkerSet", "leaderworkerset.x-k8s.io"),
+    "jobset.sigs.k8s.io/jobset-name": ("JobSet", "jobset.x-k8s.io"),
 }
 
 
@@ -25,22 +24,32 @@ def top_owner(cluster: Cluster, pod: Pod) -> str:
 def owners_of(cluster: Cluster, pod: Pod) -> list[Owner]:
     """Return the pod itself, its controller, and so on up."""
     owners, owner = [Owner("Pod", pod.name)], pod.controller
-    while owner and owner not in owners:
+    while owner:
+        if kind := kind_of_owner(owner):
+            owner = Owner.of(kind.name, owner.name, kind.group)
+        if owner in owners:
+            break
         owners.append(owner)
-        kind = _KINDS.get(owner.kind)
         stored = cluster.all(kind).get(f"{pod.namespace}/{owner.name}") if kind else None
         owner = stored.controller if stored else _by_convention(owner, pod)
-    for label, kind_name in _OWNERS_BY_LABEL.items():
-        if label in pod.labels and (labelled := Owner(kind_name, pod.labels[label])) not in owners:
+    for label, (name, group) in _OWNERS_BY_LABEL.items():
+        if (
+            label in pod.labels
+            and (labelled := Owner(name, pod.labels[label], group)) not in owners
+        ):
             owners.append(labelled)
     return owners
 
 
 def kind_of_gang(pod: Pod) -> str | None:
     """Return its workload's kind, if that may not replace one pod by itself."""
-    labelled = (kind for label, kind in _OWNERS_BY_LABEL.items() if label in pod.labels)
-    kind = next(labelled, pod.controller.kind if pod.controller else None)
-    return None if kind in _REPLACE_ONE_POD else kind
+    for label, (kind, _) in _OWNERS_BY_LABEL.items():
+        if label in pod.labels:
+            return kind
+    owner = pod.controller
+    if owner is None or (owner.kind in _REPLACE_ONE_POD and not owner.group):
+        return None
+    return owner.kind
 
 
 def _by_convention(owner: Owner, pod: Pod) -> Owner | None:

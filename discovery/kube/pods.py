@@ -19,6 +19,7 @@ FINISHED_PHASES = ("Succeeded", "Failed")
 MIRROR = "kubernetes.io/config.mirror"  # Of a static pod.
 SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 DO_NOT_DISRUPT, DO_NOT_EVICT = "karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"
+INDEX_FAILURES = "batch.kubernetes.io/job-index-failure-count"
 
 
 class Pod(msgspec.Struct, frozen=True, gc=False):
@@ -37,6 +38,8 @@ class Pod(msgspec.Struct, frozen=True, gc=False):
     is_terminating: bool = False
     keep_mark: str | None = None  # The annotation by which it asks not to be evicted.
     generated_claims: tuple[tuple[str, str], ...] = ()  # By their names in its spec.
+    is_ready: bool | None = None  # None if its status doesn't say.
+    index_failures: int | None = None  # Of its index, in a Job with `backoffLimitPerIndex`.
 
     def __post_init__(self) -> None:
         # Here and not in the decoder, so that it also holds for a cache that the REPL has copied.
@@ -66,6 +69,7 @@ class _Annotations(Wire):
     safe_to_evict: str = field(default="true", name=SAFE_TO_EVICT)
     do_not_disrupt: str = field(default="false", name=DO_NOT_DISRUPT)
     do_not_evict: str = field(default="false", name=DO_NOT_EVICT)
+    index_failures: str = field(default="", name=INDEX_FAILURES)
 
     @property
     def keep_mark(self) -> str | None:
@@ -124,6 +128,7 @@ def decode_pod(json: Json) -> Pod:
     metadata, status = pod.metadata, pod.status
     labels = _labels(bytes(metadata.labels))
     mappings = status.extended_resource_claim_status.request_mappings
+    failures = metadata.annotations.index_failures
     return Pod(
         key=metadata.namespaced_key,
         spec=slim_pod_spec(pod.spec, labels, _granted(status)),
@@ -142,7 +147,16 @@ def decode_pod(json: Json) -> Pod:
         generated_claims=tuple(
             [(each.name, each.resource_claim_name) for each in status.resource_claim_statuses]
         ),
+        is_ready=_is_ready(status),
+        index_failures=int(failures) if failures.isdecimal() and len(failures) < 10 else None,
     )
+
+
+def _is_ready(status: _PodStatus) -> bool | None:
+    for condition in status.conditions:
+        if condition.type == "Ready":
+            return condition.status.lower() == "true"
+    return False if status.phase == "Pending" else None
 
 
 def _granted(status: _PodStatus) -> Granted:

@@ -34,6 +34,7 @@ class LimitRange(Stored, frozen=True):
 class DisruptionBudget(Stored, frozen=True):
     selector: Selector | None
     disruptions_allowed: int
+    lets_unready_pods_go: bool = False  # The eviction API then takes nothing from it for them.
 
 
 class _Scope(Wire):
@@ -94,10 +95,13 @@ def decode_limit_range(json: Json) -> LimitRange:
 
 class _BudgetSpec(Wire):
     selector: WireLabelSelector | None = None
+    unhealthy_pod_eviction_policy: str = ""
 
 
 class _BudgetStatus(Wire):
     disruptions_allowed: int = 0
+    current_healthy: int = 0
+    desired_healthy: int = 0
 
 
 class _Budget(Wire):
@@ -112,4 +116,6 @@ def decode_budget(json: Json) -> DisruptionBudget:
         **budget.metadata.identity(namespaced=True),
         selector=slim_selector(budget.spec.selector),
         disruptions_allowed=budget.status.disruptions_allowed,
+        lets_unready_pods_go=budget.spec.unhealthy_pod_eviction_policy == "AlwaysAllow"
+        or 0 < budget.status.desired_healthy <= budget.status.current_healthy,
     )

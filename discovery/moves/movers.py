@@ -7,15 +7,17 @@ from itertools import chain, count, islice
 from nodecensus.discovery.jobs.stored_pods import replica_of_pod, shape_of
 from nodecensus.discovery.kube.ownership import kind_of_gang
 from nodecensus.discovery.kube.pods import Pod
-from nodecensus.discovery.kube.policies import DisruptionBudget
 from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.discovery.moves.bounds import Movable
+from nodecensus.discovery.moves.obstacle import Obstacle
 from nodecensus.discovery.moves.replacements import Replacements
 from nodecensus.discovery.scheduling.budgets import Budgets
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.replica import Replica
 from nodecensus.discovery.scheduling.trial import Trial
+
+_OUTRANKS_THE_JOB = Obstacle("it has a higher priority than the job", "succeeds")
 
 
 def lost_by_moving(pod: Pod) -> str | None:
@@ -48,19 +50,19 @@ class Movers:
     """It remembers what it finds, so the searches on one cluster should share it."""
 
     def __init__(self, trial: Trial) -> None:
-        self._trial, self.replacements = trial, Replacements(trial.cluster)
-        self._obstacles: dict[str, str | None] = {}
+        self._trial, self.replacements = trial, Replacements(trial)
+        self._obstacles: dict[str, Obstacle | None] = {}
         self._disruptions: dict[str, int] = {}
         self._movable: dict[tuple[str, int | None], list[Movable]] = {}
-        self._replicas: dict[Hashable, tuple[Replica, str | None]] = {}
+        self._replicas: dict[Hashable, tuple[Replica, Obstacle | None]] = {}
         self._homes: dict[int, tuple[list[str], Iterator[str]]] = {}
 
-    def obstacle(self, pod: Pod, priority: int | None) -> str | None:
+    def obstacle(self, pod: Pod, priority: int | None) -> Obstacle | None:
         """Say why the pod must stay, for a job of this priority."""
         if pod.key not in self._obstacles:
             self._obstacles[pod.key] = self._obstacle(pod)
         if priority is not None and pod.spec.priority > priority:
-            return self._obstacles[pod.key] or "it has a higher priority than the job"
+            return self._obstacles[pod.key] or _OUTRANKS_THE_JOB
         return self._obstacles[pod.key]
 
     def disruption(self, pod: Pod) -> int:
@@ -73,15 +75,6 @@ class Movers:
             pods = (pod for pod in self._trial.pods_on(node) if not self.obstacle(pod, priority))
             self._movable[node, priority] = [Movable(pod, self.disruption(pod)) for pod in pods]
         return self._movable[node, priority]
-
-    def overdrawn(self, pod: Pod, earlier: Iterable[Pod]) -> DisruptionBudget | None:
-        """Return the budget that has no disruption left for it, after those."""
-        budgets = self._trial.derived(Budgets)
-        for budget in budgets.covering(pod):
-            drawn = sum(budget in budgets.covering(each) for each in earlier)
-            if drawn >= budget.disruptions_allowed:
-                return budget
-        return None
 
     def replica(self, pod: Pod) -> Replica:
         return self._replacement(pod)[0]
@@ -125,32 +118,42 @@ class Movers:
                 return
             yield found[position]
 
-    def _obstacle(self, pod: Pod) -> str | None:
+    def _obstacle(self, pod: Pod) -> Obstacle | None:
         if pod.belongs_to_its_node:
-            return "it is a DaemonSet's pod, or a static one"
+            return Obstacle("it is a DaemonSet's pod, or a static one", "succeeds")
         if pod.is_terminating:
-            return "it is terminating already"
+            return Obstacle("it is terminating already", "succeeds")
         if pod.controller is None:
-            return "it has no controller, so nothing would replace it"
+            return Obstacle("it has no controller, so nothing would replace it", "hangs")
+        budgets = self._trial.derived(Budgets)
+        if len(budgets.consulted_for(pod)) > 1:
+            reason = "it has several PodDisruptionBudgets, and the eviction API refuses that"
+            return Obstacle(reason, "hangs")
+        if (budget := budgets.drawn_by(pod)) and budget.disruptions_allowed < 1:
+            return Obstacle(f"the PodDisruptionBudget {budget.name} allows no disruption", "hangs")
         if pod.keep_mark:
-            return f"it is marked with {pod.keep_mark}"
-        if len(self._trial.derived(Budgets).covering(pod)) > 1:
-            return "it has several PodDisruptionBudgets, and the eviction API refuses that"
-        if budget := self.overdrawn(pod, ()):
-            return f"the PodDisruptionBudget {budget.name} allows no disruption"
+            return Obstacle(f"it is marked with {pod.keep_mark}", "does-harm")
         return None
 
-    def doubt(self, pod: Pod) -> str | None:
-        """Say why its replacement may not run. It costs more than `obstacle`, so ask it last."""
-        return self.replacements.obstacle(pod) or self._replacement(pod)[1]
+    def doubt(self, pod: Pod, earlier: Iterable[Pod]) -> Obstacle | None:
+        """Say why its replacement may not run, if the `earlier` pods are evicted too.
 
-    def _replacement(self, pod: Pod) -> tuple[Replica, str | None]:
+        It costs more than `obstacle`, so ask it last.
+        """
+        return (
+            self.replacements.obstacle(pod)
+            or self.replacements.past_retries(pod, earlier)
+            or self._replacement(pod)[1]
+        )
+
+    def _replacement(self, pod: Pod) -> tuple[Replica, Obstacle | None]:
         pod = self.replacements.of(pod)
-        shape = shape_of(self._trial, pod)
+        # The job's own terms may read any label, and a shape has only those that stored pods read.
+        shape = shape_of(self._trial, pod), pod.namespace, pod.labels
         if shape not in self._replicas:
             caveats = Caveats()
             replica = replica_of_pod(self._trial, pod, caveats)
             caveats.extend(Framework(replica, self._trial).caveats)
             doubts = (f"its new place can't be checked: {each}" for each in caveats.unchecked)
-            self._replicas[shape] = replica, next(doubts, None)
+            self._replicas[shape] = replica, next((Obstacle(d, "unknown") for d in doubts), None)
         return self._replicas[shape]

@@ -1,10 +1,10 @@
 """The answer of `make-room`."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from nodecensus.discovery.basics.spelling import listed, suggest
+from nodecensus.discovery.basics.spelling import listed
 from nodecensus.discovery.jobs.causes import CAPACITY, cause_of
 from nodecensus.discovery.jobs.doubts import STRANDING, doubts_of
 from nodecensus.discovery.jobs.fit import place_job
@@ -13,18 +13,17 @@ from nodecensus.discovery.jobs.job import Job
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.kube.kinds import BUDGETS
 from nodecensus.discovery.kube.ownership import kind_of_gang, owners_of
-from nodecensus.discovery.moves.blockers import Blocked, blockers_of_job, blockers_of_node
+from nodecensus.discovery.moves.blockers import Blocked, blockers_of_job
 from nodecensus.discovery.moves.bounds import fewest_for_several, lacks_devices
 from nodecensus.discovery.moves.movers import Movers, lost_by_moving
+from nodecensus.discovery.moves.obstacle import DrainOutcome
 from nodecensus.discovery.moves.rivals import rivals_of_job, rivals_of_moves
 from nodecensus.discovery.moves.search import Found, Search, after_moves
 from nodecensus.discovery.moves.steps import Arranger, Step
 from nodecensus.discovery.scheduling.trial import Effort, Trial
-from nodecensus.discovery.survey import Survey
-from nodecensus.errors import InputError
 
-_THOROUGH, _QUICK, _FOR_EACH_POD = 1_000_000, 50_000, 1000  # In steps.
-_STOPPED = "the search reached its bound, so "
+THOROUGH, _QUICK, FOR_EACH_POD = 1_000_000, 50_000, 1000  # In steps.
+STOPPED = "the search reached its bound, so "
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +33,9 @@ class PodMove:
     source: str
     to: str  # A node that has room for it. The scheduler may pick another.
     has_rollout: bool = False  # Its owner's, which ends once the replacement runs.
+    uid: str = ""
+    controller: str = ""  # Kind/name of the object that makes the replacement.
+    controllers_pods: int = 0  # How many of its pods have a node, now and after the move.
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,8 @@ class Plan:
     warnings: tuple[str, ...] = ()
     unchecked: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
+    emptied: tuple[str, ...] = ()  # The nodes that were to be emptied.
+    drain: DrainOutcome | None = None  # What `kubectl drain` of those nodes would come to.
 
 
 def for_moves(trial: Trial) -> Trial:
@@ -62,7 +66,8 @@ def search_for(job: Job, outcome: Outcome, movers: Movers, any_plan: bool) -> tu
     """For a job that falls short. Also tell whether the search has proved its result."""
     trial = for_moves(job.trial)
     trial.effort = Effort(
-        (_QUICK if any_plan else _THOROUGH) + _FOR_EACH_POD * min(job.requested, 1000)
+        (_QUICK if any_plan else THOROUGH) + FOR_EACH_POD * min(job.requested, 1000),
+        part_of=job.trial.effort,
     )
     search = Search(trial, movers, job.batches)
     if lacks_devices(trial, job.batches):
@@ -101,16 +106,18 @@ def make_room(job: Job) -> Plan:
             summary=f"No moves make room for it{_because(trial, job, outcome)}.",
             blocked=blockers_of_job(trial, movers, outcome),
             is_fewest=is_proved,
-            warnings=() if is_proved else (f"{_STOPPED}a plan may exist all the same",),
+            warnings=() if is_proved else (f"{STOPPED}a plan may exist all the same",),
             unchecked=tuple(dict.fromkeys(caveats.unchecked + caveats.undecided)),
         )
     found, moved = search.best, after_moves(trial, movers, search.best.moves)
     assert moved is not None
     nodes = listed(list(dict.fromkeys(found.targets)))
-    plan = _plan(trial, movers, found, job, None, f"Move {_some(found)}, and it fits on {nodes}.")
+    plan = plan_of(
+        trial, movers, found, job, (), f"Move {some_pods(found)}, and it fits on {nodes}."
+    )
     warnings = list(rivals_of_job(moved, job, found.targets))
     if not is_proved:
-        warnings.append(f"{_STOPPED}a plan with fewer moves may exist")
+        warnings.append(f"{STOPPED}a plan with fewer moves may exist")
     plan = replace(plan, is_fewest=is_proved, warnings=(*plan.warnings, *warnings))
     return _with_job(plan, job, place_batches(moved, job.batches, dict.fromkeys(found.targets)))
 
@@ -126,44 +133,26 @@ def _because(trial: Trial, job: Job, outcome: Outcome) -> str:
     return "" if cause == CAPACITY else f": it is limited by {cause}"
 
 
-def empty_node(survey: Survey, node: str) -> Plan:
-    if node not in survey.states:
-        raise InputError(f"there is no node {node}{suggest(node, survey.states)}")
-    if survey.states[node].unrequested is None:
-        return Plan(False, f"Some pod on {node} can't be read.", is_fewest=False)
-    trial = for_moves(Trial(survey, Effort(_THOROUGH)))
-    movers = Movers(trial)
-    pods = [
-        pod for pod in trial.pods_on(node) if not pod.belongs_to_its_node and not pod.is_terminating
-    ]
-    search = Search(trial, movers, (), emptied=node)
-    if not (blocked := blockers_of_node(trial, movers, pods)):
-        search.run(leaving=pods, at_least=len(pods))
-    if search.best is None:
-        is_proved = bool(blocked) or search.was_exhaustive
-        return Plan(
-            possible=False,
-            summary=f"{node} can't be emptied.",
-            blocked=blocked or blockers_of_node(trial, movers, pods, with_landing=True),
-            is_fewest=is_proved,
-            warnings=() if is_proved else (f"{_STOPPED}a plan may exist all the same",),
-        )
-    trial.effort.left = _THOROUGH
-    summary = f"Move {_some(search.best)}, and {node} is empty." if pods else f"{node} is empty."
-    return _plan(trial, movers, search.best, None, node, summary)
-
-
-def _some(found: Found) -> str:
+def some_pods(found: Found) -> str:
     return found.moves[0].pod.key if len(found.moves) == 1 else f"{len(found.moves)} pods"
 
 
-def _plan(
-    trial: Trial, movers: Movers, found: Found, job: Job | None, emptied: str | None, summary: str
+def plan_of(
+    trial: Trial,
+    movers: Movers,
+    found: Found,
+    job: Job | None,
+    emptied: Collection[str],
+    summary: str,
 ) -> Plan:
     arranger = Arranger(trial, movers, job.batches if job else (), found.targets, emptied)
-    moves, steps, is_sure, is_staged = arranger.arrange(found.moves)
+    moves, steps, is_sure, is_staged, is_a_drain = arranger.arrange(found.moves)
     warnings = [
         f"{move.pod.key} loses {lost}" for move in moves if (lost := lost_by_moving(move.pod))
+    ]
+    unread_jobs = [pod.key for pod, _ in moves if movers.replacements.has_unread_job(pod)]
+    warnings += [
+        f"the Job of {key} was not read, so the eviction may fail it" for key in unread_jobs
     ]
     if not is_sure:
         warnings.append(
@@ -175,6 +164,9 @@ def _plan(
     assumed, replacements = [], movers.replacements
     if moves and (why_unknown := trial.cluster.why_unknown(BUDGETS)):
         assumed.append(f"no PodDisruptionBudget forbids it: {why_unknown}")
+    if refilling := [step.after_budget for step in steps if step.after_budget]:
+        budgets = listed(list(dict.fromkeys(refilling)))
+        assumed.append(f"each replacement becomes ready, and so refills the budget {budgets}")
     if unread := [pod.key for pod, _ in moves if not replacements.knows_template(pod)]:
         assumed.append(f"a like pod is admitted in place of {listed(unread)}: no template was read")
     return Plan(
@@ -188,13 +180,24 @@ def _plan(
                 source=pod.node or "",
                 to=to,
                 has_rollout=replacements.has_rollout(pod),
+                uid=pod.uid,
+                controller=str(pod.controller),
+                controllers_pods=sum(
+                    each.node is not None and not each.is_terminating
+                    for each in replacements.siblings(pod.namespace, pod.controller)
+                ),
             )
             for pod, to in moves
         ),
         steps=tuple(steps),
-        is_sure=is_sure and not rivals and not any(kind_of_gang(pod) for pod, _ in moves),
+        is_sure=is_sure
+        and not rivals
+        and not unread_jobs
+        and not any(kind_of_gang(pod) for pod, _ in moves),
         warnings=(*warnings, *rivals),
         assumed=tuple(assumed),
+        emptied=tuple(emptied),
+        drain="succeeds" if emptied and is_a_drain else "unknown" if emptied else None,
     )
 
 

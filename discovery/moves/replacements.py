@@ -1,46 +1,73 @@
 """What follows an eviction. A controller makes a new pod from today's template, if it can."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from nodecensus.discovery.basics.frozen import FrozenDict
-from nodecensus.discovery.kube.cluster import Cluster
-from nodecensus.discovery.kube.kinds import QUOTAS, VOLUME_CLAIMS, WORKLOADS
-from nodecensus.discovery.kube.owners import Owner
+from nodecensus.discovery.kube.kinds import JOBS, QUOTAS, VOLUME_CLAIMS, kind_of_owner
+from nodecensus.discovery.kube.owners import Controlled, Owner
 from nodecensus.discovery.kube.ownership import owners_of
 from nodecensus.discovery.kube.pod_spec import PodSpec, slim_pod_spec
 from nodecensus.discovery.kube.pods import Pod
+from nodecensus.discovery.moves.obstacle import Obstacle
+from nodecensus.discovery.moves.retries import Retries
 from nodecensus.discovery.scheduling.admission import admit
 from nodecensus.discovery.scheduling.admission.incoming import Incoming
 from nodecensus.discovery.scheduling.caveats import Caveats
+from nodecensus.discovery.scheduling.indexes import pods_by_controller
 from nodecensus.discovery.scheduling.rejection import RefusedError
+from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.discovery.workloads.built_in import JobSpec, StatefulSetSpec
-from nodecensus.discovery.workloads.roles import Role, WrittenMetadata
+from nodecensus.discovery.workloads.roles import Role, WorkloadSpec, WrittenMetadata
 from nodecensus.discovery.workloads.stored import stored_spec
+from nodecensus.errors import InputError
 
 
 class _Maker(NamedTuple):
     """What we know of a workload that would have to replace a pod."""
 
-    obstacle: str | None = None
+    obstacle: Obstacle | None = None
     template: PodSpec | None = None  # As admitted, if it has only one.
-    updates_on_delete: bool = False
+    spec: WorkloadSpec | None = None
+    retries: Retries | None = None  # If it is a Job.
 
 
 class Replacements:
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+    def __init__(self, trial: Trial) -> None:
+        self._trial, self._cluster = trial, trial.cluster
         self._maker = cache(self._read_maker)
 
     def knows_template(self, pod: Pod) -> bool:
         return self._maker_of(pod) is not None
 
-    def obstacle(self, pod: Pod) -> str | None:
+    def has_unread_job(self, pod: Pod) -> bool:
+        """Tell whether it is the pod of a Job whose retries we don't know."""
+        owner = pod.controller
+        if owner is None or kind_of_owner(owner) is not JOBS:
+            return False
+        return self._maker(pod.namespace, owner) is None
+
+    def obstacle(self, pod: Pod) -> Obstacle | None:
         """Say why no replacement could run on another node."""
+        maker = self._maker_of(pod) or _Maker()
+        if maker.retries and (reason := maker.retries.why_it_would_fail(pod)):
+            return Obstacle(reason, "does-harm")
+        return maker.obstacle or self._unready_predecessor(pod, maker) or self._shared_disk(pod)
+
+    def past_retries(self, pod: Pod, earlier: Iterable[Pod]) -> Obstacle | None:
+        """A Job's retries must cover all of its pods that a plan evicts."""
         maker = self._maker_of(pod)
-        return (maker.obstacle if maker else None) or self._shared_disk(pod)
+        if maker is None or maker.retries is None:
+            return None
+        job = pod.namespace, pod.controller
+        evicted = 1 + sum((each.namespace, each.controller) == job for each in earlier)
+        if evicted <= maker.retries.left:
+            return None
+        reason = f"its Job would fail: it can retry only {maker.retries.left} of the evicted pods"
+        return Obstacle(reason, "does-harm")
 
     def of(self, pod: Pod) -> Pod:
         """Webhooks have added to the pod, and its template may have grown. Assume both."""
@@ -50,43 +77,67 @@ class Replacements:
         own, new = pod.spec, maker.template
         grown = {name: n for name, n in new.requests.items() if n > own.requests.get(name, 0)}
         added = tuple(each for each in new.node_selector if each not in own.node_selector)
-        if not grown and not added:
-            return pod
-        requests, selector = FrozenDict({**own.requests, **grown}), own.node_selector + added
-        return replace(pod, spec=replace(own, requests=requests, node_selector=selector))
+        spec = replace(
+            own,
+            requests=FrozenDict({**own.requests, **grown}),
+            node_selector=own.node_selector + added,
+        )
+        if isinstance(maker.spec, StatefulSetSpec):  # Its pods can lag its template for good.
+            spec = replace(
+                spec,
+                node_affinity=new.node_affinity or own.node_affinity,
+                pod_affinity=own.pod_affinity or new.pod_affinity,
+                pod_anti_affinity=own.pod_anti_affinity or new.pod_anti_affinity,
+                spread=own.spread or new.spread,
+                host_ports=new.host_ports or own.host_ports,
+            )
+        return pod if spec == own else replace(pod, spec=spec)
 
     def has_rollout(self, pod: Pod) -> bool:
-        """Tell whether `kubectl rollout status` of its owner ends once the replacement runs."""
-        owner, maker = owners_of(self._cluster, pod)[-1], self._maker_of(pod)
-        if owner.kind not in ("Deployment", "StatefulSet") or (maker and maker.updates_on_delete):
+        """Tell whether its owner has a rollout that no other waiting pod holds up."""
+        owner, spec = owners_of(self._cluster, pod)[-1], (self._maker_of(pod) or _Maker()).spec
+        if owner.kind not in ("Deployment", "StatefulSet"):
+            return False
+        if isinstance(spec, StatefulSetSpec) and spec.updates_on_delete:
             return False
         return not any(
             each.namespace == pod.namespace and owner in owners_of(self._cluster, each)
             for each in self._cluster.waiting_pods.values()
         )
 
+    def siblings(self, namespace: str, controller: Owner | None) -> list[Pod]:
+        return self._trial.derived(pods_by_controller).get((namespace, controller), [])
+
     def _maker_of(self, pod: Pod) -> _Maker | None:
         makers = (self._maker(pod.namespace, each) for each in owners_of(self._cluster, pod)[1:])
         return next((each for each in makers if each is not None), None)
 
     def _read_maker(self, namespace: str, owner: Owner) -> _Maker | None:
-        for kind in (each for each in WORKLOADS if each.name == owner.kind):
-            stored = self._cluster.all(kind).get(f"{namespace}/{owner.name}")
-            spec = stored_spec(kind, stored) if stored else None
-            if stored is None or spec is None:
-                continue
-            if isinstance(spec, JobSpec) and spec.fails_by_an_eviction(stored.failed):
-                return _Maker("its Job would fail, and not try it again")
-            roles = list(spec.roles(WrittenMetadata(owner.name, namespace)))
-            if any(role.template.spec.node_name for role in roles):
-                return _Maker("its template has a nodeName, which passes over a cordon")
-            try:
-                templates = [self._admitted(role, namespace) for role in roles]
-            except RefusedError as error:
-                return _Maker(f"its replacement would be refused: {error}")
-            on_delete = isinstance(spec, StatefulSetSpec) and spec.updates_on_delete
-            return _Maker(None, templates[0] if len(templates) == 1 else None, on_delete)
-        return None
+        kind = kind_of_owner(owner)
+        stored = self._cluster.all(kind).get(f"{namespace}/{owner.name}") if kind else None
+        try:
+            spec = stored_spec(kind, stored) if kind and stored else None
+            return self._maker_with(spec, stored, namespace, owner) if spec and stored else None
+        except RefusedError as error:
+            return _Maker(Obstacle(f"its replacement would be refused: {error}", "does-harm"))
+        except InputError as error:
+            return _Maker(Obstacle(f"its {owner.kind} can't be read: {error}", "unknown"))
+
+    def _maker_with(
+        self, spec: WorkloadSpec, stored: Controlled, namespace: str, owner: Owner
+    ) -> _Maker:
+        retries = None
+        if isinstance(spec, JobSpec):
+            if spec.completions is None and stored.succeeded:
+                reason = "its Job makes no more pods, as one of them has succeeded"
+                return _Maker(Obstacle(reason, "does-harm"))
+            retries = Retries(spec, stored.failed, self.siblings(namespace, owner))
+        roles = list(spec.roles(WrittenMetadata(owner.name, namespace)))
+        if any(role.template.spec.node_name for role in roles):
+            reason = "its template has a nodeName, which passes over a cordon"
+            return _Maker(Obstacle(reason, "does-harm"))
+        templates = [self._admitted(role, namespace) for role in roles]
+        return _Maker(None, templates[0] if len(templates) == 1 else None, spec, retries)
 
     def _admitted(self, role: Role, namespace: str) -> PodSpec:
         pod = Incoming(role.template.spec, namespace, self._cluster, Caveats(), False)
@@ -99,12 +150,24 @@ class Replacements:
                     raise RefusedError(f"{name} is past the ResourceQuota {quota.name}", by="quota")
         return slim_pod_spec(pod.spec, {})
 
-    def _shared_disk(self, pod: Pod) -> str | None:
+    def _unready_predecessor(self, pod: Pod, maker: _Maker) -> Obstacle | None:
+        """An ordered StatefulSet makes a pod only once all those before it are ready."""
+        spec = maker.spec
+        if isinstance(spec, StatefulSetSpec) and spec.pod_management_policy != "Parallel":
+            for other in self.siblings(pod.namespace, pod.controller):
+                is_earlier = (len(other.key), other.key) < (len(pod.key), pod.key)
+                if is_earlier and other.is_ready is False:
+                    reason = f"its StatefulSet would not replace it until {other.name} is ready"
+                    return Obstacle(reason, "does-harm")
+        return None
+
+    def _shared_disk(self, pod: Pod) -> Obstacle | None:
         beside = self._cluster.pods_on(pod.node or "")
         for name in pod.spec.volume_claims:
             claim = self._cluster.all(VOLUME_CLAIMS).get(f"{pod.namespace}/{name}")
             if claim and claim.request.access_modes == ("ReadWriteOnce",):
                 users = (each for each in beside if name in each.spec.volume_claims)
                 if any(each.namespace == pod.namespace and each.key != pod.key for each in users):
-                    return f"another pod holds its ReadWriteOnce volume {name} on this node"
+                    reason = f"another pod holds its ReadWriteOnce volume {name} on this node"
+                    return Obstacle(reason, "unknown")
         return None

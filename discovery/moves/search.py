@@ -4,7 +4,7 @@ It works through a queue of pods that need a node: at first the job's. Putting o
 displace others, which join the queue. Early passes try few choices, to have some plan soon.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from nodecensus.discovery.jobs.nearest import nodes_worth_trying
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.moves.bounds import Movable, Price, Prospect, price_at_least, prospects
 from nodecensus.discovery.moves.movers import Movers
+from nodecensus.discovery.scheduling.budgets import Budgets
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.rejection import Shortage
 from nodecensus.discovery.scheduling.replica import Replica
@@ -60,9 +61,9 @@ class Found(msgspec.Struct, frozen=True):
 
 class Search:
     def __init__(
-        self, trial: Trial, movers: Movers, batches: Sequence[Batch], emptied: str | None = None
+        self, trial: Trial, movers: Movers, batches: Sequence[Batch], emptied: Collection[str] = ()
     ) -> None:
-        """`emptied` is a node that no pod may land on."""
+        """No pod may land on the `emptied` nodes."""
         self._trial, self._movers, self._batches, self._emptied = trial, movers, batches, emptied
         self._priority = min((batch.replica.spec.priority for batch in batches), default=None)
         self._prospects: dict[int, list[Prospect]] = {}
@@ -125,7 +126,7 @@ class Search:
                 continue
             elif found.queue:
                 stack.append(self._successors(found))
-            elif self._job_still_fits(found):
+            elif self._job_still_fits(found) and self._budgets_refill(found):
                 self.best = found
                 if any_plan:
                     break
@@ -141,7 +142,7 @@ class Search:
         framework = Framework(item.replica, found.trial.fork())
         self._trial.effort.spend(_STEPS_TO_BRANCH)
         opened = [pod.node or "" for pod in found.evicted]
-        barred = self._emptied, item.replaces.node if item.replaces else None
+        barred = {*self._emptied, item.replaces.node if item.replaces else None}
         if item.replaces:
             homes = (each for each in self._movers.homes(framework, opened) if each not in barred)
             for node in islice(homes, self._pass.homes):
@@ -201,12 +202,7 @@ class Search:
             spared |= {pod.key}
 
     def _may_move(self, pod: Pod, earlier: Sequence[Pod]) -> bool:
-        movers = self._movers
-        return not (
-            movers.obstacle(pod, self._priority)
-            or movers.overdrawn(pod, earlier)
-            or movers.doubt(pod)
-        )
+        return not (self._movers.obstacle(pod, self._priority) or self._movers.doubt(pod, earlier))
 
     def _placed(
         self, found: Found, framework: Framework, node: str, victims: Sequence[Pod], position: int
@@ -242,6 +238,28 @@ class Search:
             trial is not None
             and place_batches(trial, self._batches, dict.fromkeys(found.targets)).is_complete
         )
+
+    def _budgets_refill(self, found: Found) -> bool:
+        """A budget refills only if each pod can land before the next is evicted."""
+        if not self._trial.derived(Budgets).exhausted_before(found.evicted):
+            return True
+        self._trial.effort.spend(_STEPS_TO_BRANCH * len(found.moves))
+        return one_at_a_time(self._trial, self._movers, found.moves) is not None
+
+
+def one_at_a_time(trial: Trial, movers: Movers, moves: Sequence[Move]) -> list[Move] | None:
+    """Order the moves so that each has its node free at its turn. None if pods trade places."""
+    waiting, ordered = list(moves), []
+    while waiting:
+        for move in waiting:
+            if landed := after_moves(trial, movers, [move]):
+                break
+        else:
+            return None
+        trial = landed
+        ordered.append(move)
+        waiting.remove(move)
+    return ordered
 
 
 def after_moves(trial: Trial, movers: Movers, moves: Sequence[Move]) -> Trial | None:

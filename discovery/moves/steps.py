@@ -1,20 +1,19 @@
 """Orders moves and cordons so that the scheduler, which picks each new node, can't go wrong."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, permutations
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from nodecensus.discovery.jobs.gangs import place_batches
 from nodecensus.discovery.jobs.job import Batch
-from nodecensus.discovery.kube.affinity import HOSTNAME
-from nodecensus.discovery.kube.selector import selects
 from nodecensus.discovery.kube.tolerations import untolerated
+from nodecensus.discovery.moves.crowding import always_finds_room, depend_on_each_other
 from nodecensus.discovery.moves.movers import Movers
-from nodecensus.discovery.moves.search import Move
+from nodecensus.discovery.moves.search import Move, after_moves, one_at_a_time
+from nodecensus.discovery.scheduling.budgets import Budgets
 from nodecensus.discovery.scheduling.filters.node_unschedulable import CORDON
 from nodecensus.discovery.scheduling.framework import Framework
-from nodecensus.discovery.scheduling.replica import Replica
 from nodecensus.discovery.scheduling.trial import Trial
 
 _MOST_CHOICES = 400  # Of the scheduler's that are played through.
@@ -24,6 +23,7 @@ _MOST_CHOICES = 400  # Of the scheduler's that are played through.
 class Step:
     action: Literal["cordon", "evict", "wait", "uncordon"]
     target: str  # A node, or a pod as namespace/name.
+    after_budget: str | None = None  # This PodDisruptionBudget must refill before the eviction.
 
 
 class _Turn(NamedTuple):
@@ -36,6 +36,7 @@ class Arrangement(NamedTuple):
     steps: list[Step]
     is_sure: bool  # Whichever nodes the scheduler picks.
     is_staged: bool  # Some node is uncordoned between the moves.
+    is_a_drain: bool  # Only the emptied nodes lose pods, and any order of the evictions works.
 
 
 class Arranger:
@@ -45,21 +46,27 @@ class Arranger:
         movers: Movers,
         batches: Sequence[Batch],
         targets: Collection[str],
-        emptied: str | None,
+        emptied: Collection[str],
     ) -> None:
         self._trial, self._movers, self._batches = trial, movers, batches
-        self._targets, self._emptied = dict.fromkeys(targets), emptied
+        self._targets, self._emptied = dict.fromkeys(targets), frozenset(emptied)
         self._choices = 0
 
     def arrange(self, moves: Sequence[Move]) -> Arrangement:
+        sources = frozenset(move.pod.node or "" for move in moves)
+        involved = sources.union(self._targets, self._emptied)
+        replicas = [self._movers.replica(move.pod) for move in moves]
+        are_apart = not depend_on_each_other([*replicas, *(each.replica for each in self._batches)])
+        at_once = [_Turn(move, involved) for move in moves]
+        if sources <= self._emptied and are_apart and self._works_in_any_order(at_once):
+            return self._arrangement(at_once, is_sure=True)._replace(is_a_drain=True)
+
         ordered = self._in_order(moves)
-        involved = frozenset((*self._targets, *(move.pod.node or "" for move in moves)))
-        at_once = [_Turn(move, involved) for move in ordered or moves]
         if ordered is None:  # Pods trade places, so all have to leave before any can land.
             return self._arrangement(at_once, is_sure=False, waits=False)
-        are_apart = not self._depend_on_each_other(moves)
-        has_choice = all(self._has_choice(turn, others) for others, turn in enumerate(at_once))
-        if (are_apart and has_choice) or self._always_works(self._trial, at_once):
+        at_once = [_Turn(move, involved) for move in ordered]
+        have_room = (self._finds_room(turn, at_once[:n]) for n, turn in enumerate(at_once))
+        if (are_apart and all(have_room)) or self._always_works(at_once):
             return self._arrangement(at_once, is_sure=True)
         # Close, for each pod, every node that the later ones and the job are going to need.
         staged = [
@@ -67,79 +74,76 @@ class Arranger:
             for number, move in enumerate(ordered)
         ]
         obeys = all(self._obeys_cordons(move) for move in moves)
-        is_sure = (are_apart and obeys) or self._always_works(self._trial, staged)
-        return self._arrangement(staged, is_sure)
+        return self._arrangement(staged, (are_apart and obeys) or self._always_works(staged))
 
     def _in_order(self, moves: Sequence[Move]) -> list[Move] | None:
-        """Each must have its node free at its turn. Those with the fewest others go first."""
+        """Let the pods with the fewest nodes to choose from go first, where that is possible."""
 
         def choices(move: Move) -> int:
-            return len(self._options(self._trial, _Turn(move, frozenset()), len(moves) + 1))
+            homes = self._homes(self._trial, _Turn(move, frozenset()))
+            return len(list(islice(homes, min(len(moves) + 1, _MOST_CHOICES))))
 
-        waiting = sorted(moves, key=choices)
-        trial, ordered = self._trial, []
-        while waiting:
-            for move in waiting:
-                if landed := self._landed(trial, move, move.to):
-                    break
-            else:
-                return None
-            trial = landed
-            ordered.append(move)
-            waiting.remove(move)
-        return ordered
+        orders = sorted(moves, key=choices), moves
+        return next(
+            filter(None, (one_at_a_time(self._trial, self._movers, o) for o in orders)), None
+        )
 
-    def _landed(self, trial: Trial, move: Move, node: str) -> Trial | None:
-        trial = trial.fork()
-        trial.evict(move.pod)
-        framework = Framework(self._movers.replica(move.pod), trial)
-        if framework.rejections(trial.node(node)):
-            return None
-        framework.assume(trial.node(node), 1)
-        return trial
-
-    def _options(self, trial: Trial, turn: _Turn, at_most: int) -> list[str]:
+    def _homes(self, trial: Trial, turn: _Turn) -> Iterator[str]:
+        """Yield the nodes that the scheduler could pick."""
         trial, pod = trial.fork(), turn.move.pod
         trial.evict(pod)
         closed = turn.cordoned if self._obeys_cordons(turn.move) else frozenset()
         opened = [each.node or "" for each in trial.evicted()]
         homes = self._movers.homes(Framework(self._movers.replica(pod), trial), sorted(opened))
-        return list(islice((each for each in homes if each not in closed), at_most))
+        return (node for node in homes if node not in closed)
 
     def _obeys_cordons(self, move: Move) -> bool:
         return untolerated([CORDON], move.pod.spec.tolerations) is not None
 
-    def _has_choice(self, turn: _Turn, earlier: int) -> bool:
-        """Each earlier pod can spoil one node at most."""
+    def _finds_room(self, turn: _Turn, before: Sequence[_Turn]) -> bool:
         if not self._obeys_cordons(turn.move) or turn.move.to in turn.cordoned:
             return False
-        return len(self._options(self._trial, turn, earlier + 1)) > earlier
+        replica, *others = (self._movers.replica(each.move.pod) for each in (turn, *before))
+        return always_finds_room(self._trial, replica, self._homes(self._trial, turn), others)
 
-    def _always_works(self, trial: Trial, turns: Sequence[_Turn]) -> bool:
+    def _works_in_any_order(self, turns: Sequence[_Turn]) -> bool:
+        if all(self._finds_room(turn, others) for turn, others in self._each_first(turns)):
+            return True
+        return self._always_works(turns, in_any_order=True)
+
+    def _each_first(self, turns: Sequence[_Turn]) -> Iterator[tuple[_Turn, list[_Turn]]]:
+        """Yield one of each set of pods that are alike, with all the other pods."""
+        distinct = {id(self._movers.replica(turn.move.pod)): turn for turn in turns}
+        for first in distinct.values():
+            yield first, [turn for turn in turns if turn is not first]
+
+    def _always_works(self, turns: Sequence[_Turn], in_any_order: bool = False) -> bool:
+        """Play through every choice that the scheduler could make."""
         self._choices = _MOST_CHOICES
-        return all(turn.move.to not in turn.cordoned for turn in turns) and self._play(trial, turns)
+        are_open = all(turn.move.to not in turn.cordoned for turn in turns)
+        is_short = len(turns) < _MOST_CHOICES // 4  # Each turn is a level of recursion.
+        return are_open and is_short and self._play(self._trial, turns, in_any_order)
 
-    def _play(self, trial: Trial, turns: Sequence[_Turn]) -> bool:
+    def _play(self, trial: Trial, turns: Sequence[_Turn], in_any_order: bool) -> bool:
         if not turns:
             return place_batches(trial, self._batches, self._targets).is_complete
-        options = self._options(trial, turns[0], self._choices + 1)
-        self._choices -= len(options)
-        if self._choices < 0 or not options or self._emptied in options:
-            return False
-        outcomes = (self._landed(trial, turns[0].move, node) for node in options)
-        return all(each and self._play(each, turns[1:]) for each in outcomes)
-
-    def _depend_on_each_other(self, moves: Sequence[Move]) -> bool:
-        """Tell whether where one lands can matter to another on a different node."""
-        replicas = [self._movers.replica(move.pod) for move in moves]
-        replicas += [batch.replica for batch in self._batches]
-        return any(_looks_at(one, other) for one, other in permutations(replicas, 2))
+        for turn, rest in self._each_first(turns) if in_any_order else [(turns[0], turns[1:])]:
+            options = list(islice(self._homes(trial, turn), self._choices + 1))
+            self._choices -= len(options)
+            if self._choices < 0 or not options or not self._emptied.isdisjoint(options):
+                return False
+            for node in options:
+                landed = after_moves(trial, self._movers, [Move(turn.move.pod, node)])
+                if not landed or not self._play(landed, rest, in_any_order):
+                    return False
+        return True
 
     def _arrangement(
         self, turns: Sequence[_Turn], is_sure: bool, waits: bool = True
     ) -> Arrangement:
         steps: list[Step] = []
         closed, is_staged = set[str](), False
+        exhausted = self._trial.derived(Budgets).exhausted_before(turn.move.pod for turn in turns)
         for move, cordoned in turns:
             needed = {name for name in cordoned if not self._trial.node(name).node.unschedulable}
             # A node stays cordoned to the end, unless a pod has to land on it.
@@ -149,16 +153,9 @@ class Arranger:
                 steps.append(Step("uncordon", move.to))
                 closed.remove(move.to)
                 is_staged = True
-            steps.append(Step("evict", move.pod.key))
+            budget = exhausted.get(move.pod.key)
+            steps.append(Step("evict", move.pod.key, budget.name if budget else None))
             steps += [Step("wait", move.pod.key)] if waits else []
-        steps += [Step("uncordon", name) for name in sorted(closed) if name != self._emptied]
+        steps += [Step("uncordon", name) for name in sorted(closed - self._emptied)]
         is_staged |= len({turn.cordoned for turn in turns}) > 1
-        return Arrangement([turn.move for turn in turns], steps, is_sure, is_staged)
-
-
-def _looks_at(one: Replica, other: Replica) -> bool:
-    spec = one.spec
-    far = [term for term in spec.pod_anti_affinity if term.topology_key != HOSTNAME]
-    selectors = [each.selector for each in (*spec.pod_affinity, *far)]
-    selectors += [each.selector for each in spec.spread]
-    return any(each is not None and selects(each, other.labels) for each in selectors)
+        return Arrangement([turn.move for turn in turns], steps, is_sure, is_staged, False)

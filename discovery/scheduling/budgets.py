@@ -1,5 +1,8 @@
 """The PodDisruptionBudgets that cover a pod."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import BUDGETS
 from nodecensus.discovery.kube.pods import Pod
@@ -20,3 +23,24 @@ class Budgets:
             for budget in self._by_namespace.get(pod.namespace, ())
             if budget.selector is not None and selects(budget.selector, pod.labels)
         ]
+
+    def consulted_for(self, pod: Pod) -> list[DisruptionBudget]:
+        """The eviction API looks at no budget for a pod that has not started, or is terminating."""
+        return [] if pod.phase == "Pending" or pod.is_terminating else self.covering(pod)
+
+    def drawn_by(self, pod: Pod) -> DisruptionBudget | None:
+        """Return the budget that must allow a disruption before the pod can be evicted."""
+        for budget in self.consulted_for(pod):
+            if not (pod.is_ready is False and budget.lets_unready_pods_go):
+                return budget
+        return None
+
+    def exhausted_before(self, pods: Iterable[Pod]) -> dict[str, DisruptionBudget]:
+        """Return, by pod, the budget that has to refill first if they are evicted in this order."""
+        drawn, exhausted = Counter[str](), {}
+        for pod in pods:
+            if budget := self.drawn_by(pod):
+                drawn[budget.key] += 1
+                if drawn[budget.key] > budget.disruptions_allowed:
+                    exhausted[pod.key] = budget
+        return exhausted

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from nodecensus.discovery.kube.claims import ResourceClaim
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import CLAIMS, NODES
+from nodecensus.discovery.kube.owners import Owner
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.quantity import is_extended
 
@@ -25,6 +26,14 @@ def _alike(pods: Iterable[Pod]) -> list[list[Pod]]:
         shared = id(pod.labels), id(pod.spec.pod_anti_affinity)
         groups.setdefault((pod.namespace, shared, pod.spec.volume_claims), []).append(pod)
     return list(groups.values())
+
+
+def pods_by_controller(cluster: Cluster) -> dict[tuple[str, Owner | None], list[Pod]]:
+    """Return the unfinished pods by their namespace and controller."""
+    by_controller: dict[tuple[str, Owner | None], list[Pod]] = {}
+    for pod in (*cluster.bound_pods(), *cluster.waiting_pods.values()):
+        by_controller.setdefault((pod.namespace, pod.controller), []).append(pod)
+    return by_controller
 
 
 def claims_by_pod(cluster: Cluster) -> dict[str, list[ResourceClaim]]:

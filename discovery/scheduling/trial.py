@@ -36,11 +36,15 @@ MOST_STEPS = 5_000_000  # A step is one pod, node or device looked at.
 class Effort:
     """Bounds the searches of one question by their work, so that the answer needs no clock."""
 
-    def __init__(self, steps: int = MOST_STEPS) -> None:
-        self.left = steps
+    def __init__(self, steps: int = MOST_STEPS, part_of: "Effort | None" = None) -> None:
+        """What it spends is also taken from the larger budget that it is `part_of`."""
+        self.left: int = min(steps, part_of.left) if part_of else steps
+        self._whole = part_of
 
     def spend(self, steps: int = 1) -> None:
         self.left -= steps
+        if self._whole:
+            self._whole.spend(steps)
 
     @property
     def is_spent(self) -> bool:

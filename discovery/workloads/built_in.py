@@ -41,6 +41,7 @@ class StatefulSetSpec(ReplicaSetSpec):
     volume_claim_templates: tuple[VolumeTemplate, ...] = ()
     ordinals: _Ordinals = field(default_factory=_Ordinals)
     update_strategy: _Typed = field(default_factory=_Typed)
+    pod_management_policy: str = "OrderedReady"
 
     @property
     def updates_on_delete(self) -> bool:
@@ -57,29 +58,28 @@ class StatefulSetSpec(ReplicaSetSpec):
         )
 
 
-class _FailureRule(Wire):
+class _ConditionPattern(Wire):
+    type: str = ""
+    status: str = "True"
+
+
+class FailureRule(Wire):
     action: str = ""
-    on_pod_conditions: tuple[_Typed, ...] = ()
+    on_pod_conditions: tuple[_ConditionPattern, ...] = ()  # Empty in a rule on exit codes.
 
 
 class _FailurePolicy(Wire):
-    rules: tuple[_FailureRule, ...] = ()
+    rules: tuple[FailureRule, ...] = ()
 
 
 class JobSpec(WorkloadSpec):
     template: Template
     parallelism: Count = 1
     completions: Count | None = None
-    backoff_limit: Count = 6
+    backoff_limit: Count | None = None
     backoff_limit_per_index: Count | None = None
     pod_failure_policy: _FailurePolicy = field(default_factory=_FailurePolicy)
-
-    def fails_by_an_eviction(self, failed: int) -> bool:
-        evicted, rules = _Typed("DisruptionTarget"), self.pod_failure_policy.rules
-        action = next((each.action for each in rules if evicted in each.on_pod_conditions), "Count")
-        if action != "Count":
-            return action != "Ignore"
-        return failed >= self.backoff_limit or self.backoff_limit_per_index == 0
+    pod_replacement_policy: str = ""
 
     @property
     def pods_at_once(self) -> int:

@@ -16,8 +16,8 @@ from nodecensus.errors import InputError
 
 
 def stored_workload(kind: ApiKind[Controlled], stored: Controlled) -> Workload | None:
-    """Return None if it has ended, is part of another, or can't be read."""
-    spec = stored_spec(kind, stored)
+    """Return None if it has ended or is part of another. Raise InputError if it can't be read."""
+    spec = None if stored.is_part else stored_spec(kind, stored)
     if spec is None:
         return None
     if isinstance(spec, JobSpec) and spec.completions is not None:
@@ -32,7 +32,9 @@ def stored_workload(kind: ApiKind[Controlled], stored: Controlled) -> Workload |
 
 def fields_read(kind: ApiKind[Controlled], stored: Controlled) -> object:
     """Return only what we read of a spec, which leaves out its env and arguments."""
-    return msgspec.to_builtins(stored_spec(kind, stored))
+    with suppress(InputError):
+        return msgspec.to_builtins(stored_spec(kind, stored))
+    return None
 
 
 def _row(kind: ApiKind[Controlled]) -> WorkloadKind:
@@ -46,6 +48,5 @@ def stored_spec(kind: ApiKind[Controlled], stored: Controlled) -> WorkloadSpec |
         return None
     with suppress(InputError):
         return decode(json, _row(kind).spec)
-    with suppress(InputError):  # The slow way, as a custom resource keeps `cpu: 1` as a number.
-        return convert(as_text(msgspec.json.decode(json)), _row(kind).spec, "spec")
-    return None
+    # The slow way, as a custom resource keeps `cpu: 1` as a number.
+    return convert(as_text(msgspec.json.decode(json)), _row(kind).spec, "spec")

@@ -10,7 +10,13 @@ from nodecensus.discovery.kube import kinds
 from nodecensus.discovery.kube.kinds import KINDS, NODES, ApiKind
 from nodecensus.discovery.kube.nodes import is_register
 from nodecensus.discovery.kube.owners import places_pods
-from nodecensus.discovery.kube.pods import DO_NOT_DISRUPT, DO_NOT_EVICT, MIRROR, SAFE_TO_EVICT
+from nodecensus.discovery.kube.pods import (
+    DO_NOT_DISRUPT,
+    DO_NOT_EVICT,
+    INDEX_FAILURES,
+    MIRROR,
+    SAFE_TO_EVICT,
+)
 from nodecensus.discovery.kube.storage import IS_DEFAULT_CLASS
 from nodecensus.discovery.kube.volumes import SELECTED_NODE
 from nodecensus.discovery.workloads.stored import fields_read
@@ -56,6 +62,7 @@ _ANNOTATIONS = (
     SAFE_TO_EVICT,
     DO_NOT_DISRUPT,
     DO_NOT_EVICT,
+    INDEX_FAILURES,
 )
 _WORKLOAD_STATUS = _whole(
     "succeeded failed jobDeploymentStatus", conditions=_CONDITIONS, state=_whole("phase")
@@ -95,7 +102,10 @@ _SHAPES: dict[ApiKind[Any], Shape] = {  # Beside the metadata, which is all that
     kinds.DEVICE_CLASSES: {"spec": _whole("selectors extendedResourceName")},
     kinds.QUOTAS: _whole("spec status"),
     kinds.LIMIT_RANGES: _whole("spec"),
-    kinds.BUDGETS: {"spec": _whole("selector"), "status": _whole("disruptionsAllowed")},
+    kinds.BUDGETS: {
+        "spec": _whole("selector unhealthyPodEvictionPolicy"),
+        "status": _whole("disruptionsAllowed currentHealthy desiredHealthy"),
+    },
     kinds.PRIORITY_CLASSES: _whole("value globalDefault preemptionPolicy"),
     kinds.RUNTIME_CLASSES: _whole("overhead scheduling"),
     kinds.VOLUME_CLAIMS: {"spec": _VOLUME_REQUEST},

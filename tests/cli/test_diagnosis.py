@@ -1,5 +1,7 @@
 import json
+import os
 import shlex
+import subprocess
 
 import pytest
 
@@ -40,9 +42,13 @@ def test_the_json_has_the_fixed_names(ask):
 
 
 def test_names_stay_text_in_the_commands_and_on_the_screen(ask):
-    _, evict, wait, *_ = ask("make-room", "new", "-ojson").data["commands"]
-    assert json.loads(shlex.split(evict)[1])["metadata"]["name"] == ODD
-    assert shlex.split(wait)[-1] == f"pod/{ODD}"
+    commands = ask("make-room", "new", "-ojson").data["commands"]
+    # This kubectl records its arguments, and prints the owner that the last wait looks for.
+    script = 'kubectl() { printf "%s\\n" "$@" >&2; echo "$OWNER"; }\n' + "\n".join(commands)
+    environment = os.environ | {"OWNER": f"Job/{ODD}"}
+    run = subprocess.run(["sh", "-ec", script], env=environment, capture_output=True, timeout=20)
+    assert (run.returncode, f"pod/{ODD}" in run.stderr.decode().split("\n")) == (0, True)
+    assert json.loads(shlex.split(commands[1])[1])["metadata"]["name"] == ODD
     for arguments in (["make-room", "new"], ["why", "new"], ["pending"]):
         result = ask(*arguments)
         assert "echo $(id)" in result.out
@@ -55,6 +61,10 @@ def test_names_stay_text_in_the_commands_and_on_the_screen(ask):
         (["--family", "H100", "--count", "4"], 0),
         (["--family", "H100", "--count", "5"], 1),
         (["--node", "b"], 0),
+        (["--node", "a", "--node", "node/b"], 1),
+        (["--node-selector", "kubernetes.io/hostname=b"], 0),
+        (["--node-selector", ""], 2),
+        (["--node-selector", "a=b", "--family", "H100"], 2),
         (["new", "--node", "b"], 2),
         ([], 2),
         (["missing"], 2),

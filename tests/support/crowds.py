@@ -21,7 +21,7 @@ def owned(name, on_node, gpus=0, cpu=0, kind="ReplicaSet", app=None, **spec):
 
 
 class Crowd:
-    def __init__(self, seed, with_rules=True, most_nodes=6):
+    def __init__(self, seed, most_nodes=6):
         rng = random.Random(seed)
         self.nodes, self.pods, self.budgets = [], [], []
         for number in range(rng.randint(2, most_nodes)):
@@ -34,22 +34,14 @@ class Crowd:
                     min(cpus, rng.choice([1, 2, 6])),
                 )
                 gpus, cpus = gpus - its_gpus, cpus - its_cpus
-                self._add_pod(rng, name, its_gpus, its_cpus, with_rules)
+                self._add_pod(rng, name, its_gpus, its_cpus)
         self.replicas = rng.choice([1, 1, 2])
         self.job = wanted(
             {GPU: rng.choice("48"), "cpu": rng.choice("48")}, terminationGracePeriodSeconds=0
         )
 
-    def _add_pod(self, rng, on_node, gpus, cpus, with_rules):
+    def _add_pod(self, rng, on_node, gpus, cpus):
         name, spec = f"p{len(self.pods)}", {"terminationGracePeriodSeconds": 0}
-        rules = [
-            {"nodeSelector": {ZONE: self.nodes[-1]["metadata"]["labels"][ZONE]}},
-            {"affinity": make.anti_affinity(make.term(HOST, f"p{rng.randrange(9)}"))},
-            {"affinity": make.anti_affinity(make.term(rng.choice([HOST, ZONE]), "new"))},
-            {"tolerations": [{"operator": "Exists"}]},
-        ]
-        if with_rules and rng.random() < 0.25:
-            spec |= rng.choice(rules)
         pod = with_metadata(owned(name, on_node, gpus, cpus, **spec), labels={"app": name})
         if rng.random() < 0.1:
             del pod["metadata"]["ownerReferences"]

@@ -1,6 +1,7 @@
 """A control plane with its scheduler and controllers, and a stand-in for a provisioner."""
 
 import re
+import signal
 from collections import Counter
 from contextlib import contextmanager, suppress
 
@@ -75,6 +76,15 @@ class Stage:
         wait_for(
             lambda: self.admin.get(path_of(marker))["spec"].get("nodeName"), "the scheduler", 60
         )
+
+    @contextmanager
+    def scheduler_paused(self):
+        scheduler = self.sandbox.processes["kube-scheduler"].popen
+        scheduler.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            scheduler.send_signal(signal.SIGCONT)
 
     def snapshot(self, needs):
         """Read the cluster as the command line does."""

@@ -11,6 +11,7 @@ from nodecensus.cli.reading import Reading, reads
 from nodecensus.cli.wishes import fit_question, wish_options
 from nodecensus.discovery.diagnosis.needs import needs_of_diagnosis
 from nodecensus.discovery.diagnosis.subjects import parse_name
+from nodecensus.discovery.kube.selector import parse_selector
 from nodecensus.discovery.moves import plan as planning
 from nodecensus.discovery.snapshot import survey_of
 from nodecensus.errors import InputError
@@ -22,17 +23,30 @@ from nodecensus.views.make_room import PlanDocument, blocked_table, moves_table,
 @click.command("make-room")
 @reads
 @click.argument("name", metavar="[POD|KIND/NAME]", required=False)
-@click.option("--node", metavar="NODE", help="Empty this node, as for maintenance.")
+@click.option(
+    "--node", multiple=True, metavar="NODE", help="Empty this node, as for maintenance. Repeatable."
+)
+@click.option("--node-selector", metavar="SELECTOR", help="Empty the nodes with these labels.")
 @wish_options
-def make_room(reading: Reading, name: str | None, node: str | None, **options: Any) -> None:
+def make_room(
+    reading: Reading,
+    name: str | None,
+    node: tuple[str, ...],
+    node_selector: str | None,
+    **options: Any,
+) -> None:
     """Show the fewest pods to move so that a job fits.
 
     It changes nothing, and prints the steps as commands to review. Exit 1 unless it is possible.
     """
     namespace = options["namespace"]
     describes_a_job = any(value for key, value in options.items() if key != "namespace")
-    if sum((name is not None, node is not None, describes_a_job)) != 1:
-        raise InputError("give one of POD, KIND/NAME, --pod FILE, --model or --family, and --node")
+    nodes = [each.removeprefix("node/") for each in node]
+    if sum((name is not None, bool(nodes) or node_selector is not None, describes_a_job)) != 1:
+        raise InputError(
+            "give one of POD, KIND/NAME, --pod FILE, --model or --family, --node or --node-selector"
+        )
+    parse_selector(node_selector or "", "--node-selector")
     if name is not None:
         parse_name(name)  # A mistake is reported before a long read.
     wish = fit_question(reading, **options).wish() if describes_a_job else None
@@ -41,7 +55,7 @@ def make_room(reading: Reading, name: str | None, node: str | None, **options: A
         snapshot.discover_usage()  # Unknown usage is an error, and not a "no".
         plan = planning.make_room(wish.job(survey_of(snapshot)))
     else:
-        plan = snapshot.make_room(name, namespace, node=node and node.removeprefix("node/"))
+        plan = snapshot.make_room(name, namespace, node=nodes or None, node_selector=node_selector)
     document = plan_document(snapshot, plan, ["kubectl", *reading.connection.for_kubectl()])
     if reading.prints_data:
         print_data(reading, document)

@@ -1,4 +1,7 @@
+import pytest
+
 from nodecensus.discovery.diagnosis.judge import Judge
+from nodecensus.discovery.scheduling.trial import Effort
 from tests.support import objects as make
 from tests.support.builders import (
     GPU,
@@ -51,3 +54,42 @@ def test_but_a_label_that_a_term_reads_tells_them_apart():
     loner = running("a", affinity=anti_affinity(term(ZONE, "x")))
     rows = snapshot_of(*zoned("a"), loner, owned("x", "", 1), owned("y", "", 1)).pending()
     assert [row.verdict for row in rows] == ["wait", "fits"]
+
+
+def training(name, replicas=1, cpu="1"):
+    template = {"spec": wanted({GPU: "1", "cpu": cpu})["spec"]}
+    specs = {"Worker": {"replicas": replicas, "template": template}}
+    spec = {"pytorchReplicaSpecs": specs}
+    return make.manifest("kubeflow.org/v1", "PyTorchJob", name, "default", spec=spec)
+
+
+def too_many_groups():
+    group = {"workerTemplate": {"spec": wanted()["spec"]}}
+    spec = {"replicas": 10**6, "leaderWorkerTemplate": group}
+    manifest = make.manifest("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", "odd", spec=spec)
+    exclusive = {"leaderworkerset.sigs.k8s.io/exclusive-topology": ZONE}
+    return with_metadata(manifest, annotations=exclusive)
+
+
+@pytest.mark.parametrize(
+    ("odd", "reason"),
+    [
+        (training("odd", cpu="-1"), "is negative"),
+        (training("odd", cpu="lots"), "is not a quantity"),
+        (training("odd", replicas=-1), "replicas"),
+        (too_many_groups(), "the limit of 2000"),
+    ],
+)
+def test_a_workload_that_cannot_be_read_is_unknown_and_hides_no_other(odd, reason):
+    snapshot = snapshot_of(*zoned(), odd, owned("ok", "", 1))
+    row, other = snapshot.pending()
+    assert (row.verdict, reason in row.summary, other.verdict) == ("unknown", True, "fits")
+    assert snapshot.why(row.owner).summary == row.summary
+    assert not snapshot.make_room(row.owner).possible
+
+
+def test_all_rows_share_one_budget(monkeypatch):
+    monkeypatch.setattr(Effort.__init__, "__defaults__", (200, None))
+    pods = [since(owned(f"p{n}", "", 1, cpu=1 + n), n) for n in range(20)]
+    rows = snapshot_of(*zoned(), *pods).pending()
+    assert (len(rows), rows[0].verdict, rows[-1].verdict) == (20, "fits", "unknown")

@@ -1,7 +1,8 @@
 """The number of moves, against trying every set of pods on every other node."""
 
 from collections import Counter
-from itertools import combinations, product
+from functools import partial
+from itertools import combinations, permutations, product
 
 from tests.support.builders import GPU, snapshot_of
 from tests.support.crowds import Crowd
@@ -15,7 +16,7 @@ def size_of(pod):
     return size(pod["spec"]["containers"][0]["resources"]["limits"])
 
 
-def job_fits(crowd, places):
+def job_fits(crowd, places, replicas=None):
     left = {each["metadata"]["name"]: size(each["status"]["allocatable"]) for each in crowd.nodes}
     for pod, node in zip(crowd.pods, places, strict=True):
         left[node] = [has - takes for has, takes in zip(left[node], size_of(pod), strict=True)]
@@ -23,7 +24,17 @@ def job_fits(crowd, places):
         min(has // needs for has, needs in zip(each, size_of(crowd.job), strict=True))
         for each in left.values()
     ]
-    return min(rooms) >= 0 and sum(rooms) >= crowd.replicas
+    return min(rooms) >= 0 and sum(rooms) >= (crowd.replicas if replicas is None else replicas)
+
+
+def can_go_in_turn(crowd, now, places, moved):
+    def after(done):
+        return [places[n] if n in done else node for n, node in enumerate(now)]
+
+    return any(
+        all(job_fits(crowd, after(order[: turn + 1]), replicas=0) for turn in range(len(order)))
+        for order in permutations(moved)
+    )
 
 
 def fewest_moves(crowd, at_most):
@@ -32,11 +43,10 @@ def fewest_moves(crowd, at_most):
     names = [each["metadata"]["name"] for each in crowd.nodes]
     for count in range(at_most + 1):
         for moved in combinations(movable, count):
-            if sum("tier" in crowd.pods[n]["metadata"]["labels"] for n in moved) <= 1:
-                choices = [
-                    set(names) - {node} if n in moved else [node] for n, node in enumerate(now)
-                ]
-                if any(job_fits(crowd, places) for places in product(*choices)):
+            needs_waves = sum("tier" in crowd.pods[n]["metadata"]["labels"] for n in moved) > 1
+            choices = [set(names) - {node} if n in moved else [node] for n, node in enumerate(now)]
+            for places in filter(partial(job_fits, crowd), product(*choices)):
+                if not needs_waves or can_go_in_turn(crowd, now, places, moved):
                     return count
     return None
 
@@ -44,7 +54,7 @@ def fewest_moves(crowd, at_most):
 def test_the_number_of_moves_is_the_least_possible():
     seen = Counter()
     for seed in range(300):
-        crowd = Crowd(seed, with_rules=False, most_nodes=4)
+        crowd = Crowd(seed, most_nodes=4)
         plan = snapshot_of(*crowd.objects).make_room(pod=crowd.job, replicas=crowd.replicas)
         found = len(plan.moves) if plan.possible else None
         assert found == fewest_moves(crowd, at_most=max(found or 0, 4)), f"seed {seed}"

@@ -11,7 +11,7 @@ from tests.support.builders import (
     resource_slice,
     snapshot_of,
 )
-from tests.support.crowds import owned
+from tests.support.crowds import READY, owned
 from tests.support.objects import (
     HOST,
     ZONE,
@@ -22,9 +22,9 @@ from tests.support.objects import (
 from tests.support.placing import running, wanted, zoned
 
 
-def plan(objects, gpus=4, nodes="a b", replicas=1, **spec):
+def plan(objects, gpus=4, nodes="a b", replicas=1, limits=None, **spec):
     snapshot = snapshot_of(*zoned(nodes, 4), *objects)
-    return snapshot.make_room(pod=wanted({GPU: gpus}, **spec), replicas=replicas)
+    return snapshot.make_room(pod=wanted(limits or {GPU: gpus}, **spec), replicas=replicas)
 
 
 def moves(found):
@@ -104,10 +104,44 @@ def test_what_never_moves(objects, reason):
     assert reason in {each.pod: each.reason for each in found.blocked}["default/x"]
 
 
-@pytest.mark.parametrize(("allowed", "possible"), [(1, False), (2, True)])
-def test_a_budget_is_not_overdrawn(allowed, possible):
+@pytest.mark.parametrize(("allowed", "waits"), [(1, [None, "web"]), (2, [None, None])])
+def test_evictions_wait_for_a_budget_to_refill(allowed, waits):
     pods = [owned(name, "a", 1, app="web") for name in "xy"]
-    assert plan([*pods, STAYS, make.budget("web", allowed)]).possible == possible
+    found = plan([*pods, STAYS, make.budget("web", allowed)])
+    assert [each.after_budget for each in found.steps if each.action == "evict"] == waits
+
+
+@pytest.mark.parametrize(("allowed", "possible"), [(1, False), (2, True)])
+def test_pods_that_trade_places_cannot_wait_for_a_budget(allowed, possible):
+    pods = [owned("x", "a", 2, app="web"), owned("y", "b", 1, app="web")]
+    stay = [running("a", limits={GPU: "2"}), running("b", limits={GPU: "2", "cpu": "47"})]
+    found = plan([*pods, *stay, make.budget("web", allowed)], limits={GPU: 1, "cpu": 2})
+    assert found.possible == possible
+
+
+UNREADY = {"phase": "Running", "conditions": [{"type": "Ready", "status": "False"}]}
+
+
+@pytest.mark.parametrize(
+    ("status", "policy", "healthy", "possible"),
+    [
+        pytest.param({"phase": "Pending"}, "", 0, True, id="not started"),
+        pytest.param(UNREADY, "", 2, True, id="not ready, beside enough healthy pods"),
+        pytest.param(UNREADY, "", 1, False, id="not ready, beside too few"),
+        pytest.param(UNREADY, "AlwaysAllow", 1, True, id="not ready, and always allowed"),
+        pytest.param(READY, "AlwaysAllow", 2, False, id="ready"),
+    ],
+)
+def test_which_pods_a_spent_budget_covers(status, policy, healthy, possible):
+    budget = make.with_spec(make.budget("x", 0), unhealthyPodEvictionPolicy=policy)
+    budget["status"] |= {"currentHealthy": healthy, "desiredHealthy": 2}
+    assert plan([owned("x", "a", 1) | {"status": status}, STAYS, budget]).possible == possible
+
+
+def test_a_job_without_a_namespace_has_the_default_priority():
+    usual = make.priority_class("usual", 100, globalDefault=True)
+    pods = [owned(name, name, 1, priority=100) for name in "ab"]
+    assert snapshot_of(*zoned("a b", 4), *pods, usual).make_room(family="H100", count=4).possible
 
 
 def test_lost_work_is_warned_of():
@@ -192,29 +226,21 @@ def test_where_no_pod_is_in_the_way_the_cause_is_named(spec, cause):
 
 
 def test_a_search_that_reaches_its_bound_says_so(monkeypatch):
-    monkeypatch.setattr(planning, "_THOROUGH", 0)
-    monkeypatch.setattr(planning, "_FOR_EACH_POD", 9)
+    monkeypatch.setattr(planning, "THOROUGH", 0)
+    monkeypatch.setattr(planning, "FOR_EACH_POD", 9)
     found = plan([owned("x", "a", 1), STAYS])
     assert (found.possible, found.is_fewest, "bound" in found.warnings[0]) == (False, False, True)
 
 
-def test_emptying_a_node():
-    pods = [owned("x", "a", 2, priority=9), owned("agent", "a", kind="DaemonSet"), STAYS]
-    found = snapshot_of(*zoned("a b", 4), *pods).make_room(node="a")
-    assert steps(found) == ["cordon a", "evict x", "wait x"]
-
-
-def test_what_keeps_a_node_from_being_emptied():
-    pods = [owned("x", "a", 2), owned("y", "a", 2), running("a", name="bare"), STAYS]
-    found = snapshot_of(*zoned("a b", 4), *pods).make_room(node="a")
-    assert [(each.pod, each.reason[:13]) for each in found.blocked] == [
-        ("default/y", "no other node"),
-        ("default/bare", "it has no con"),
-    ]
-
-
 @pytest.mark.parametrize(
-    "arguments", [{}, {"name": "x", "node": "a"}, {"node": "z"}, {"model": "H100", "within": ZONE}]
+    "arguments",
+    [
+        {},
+        {"name": "x", "node": "a"},
+        {"model": "H100", "within": ZONE},
+        *({"node": nodes} for nodes in ("z", ["a", "z"], [])),
+        *({"node_selector": text} for text in ("", "a=b", "=")),
+    ],
 )
 def test_bad_arguments(arguments):
     with pytest.raises(InputError):

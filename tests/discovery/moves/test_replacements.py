@@ -2,6 +2,7 @@
 
 import pytest
 
+from nodecensus.discovery.kube.pods import INDEX_FAILURES
 from nodecensus.views.make_room import plan_document
 from tests.support import objects as make
 from tests.support.builders import GPU, snapshot_of
@@ -28,6 +29,34 @@ def on_eviction(action):
     return {"rules": [{"action": action, "onPodConditions": EVICTED}]}
 
 
+def on_exit(action, *later):
+    rule = {"action": action, "onExitCodes": {"operator": "In", "values": [143]}}
+    return {"rules": [rule, *later]}
+
+
+def per_index(failures, failed, limit=1):
+    pod, job = with_owner("Job", failed=failed, backoffLimitPerIndex=limit)
+    counted = {} if failures is None else {INDEX_FAILURES: str(failures)}
+    return [with_metadata(pod, annotations=counted), job]
+
+
+def made_by(kind, api_version, **spec):
+    pod, job = with_owner("Job", **spec)
+    owner = {"apiVersion": api_version, "kind": kind, "name": "top", "controller": True}
+    return [pod, with_metadata(job, ownerReferences=[owner])]
+
+
+def after_an_unready_pod(policy):
+    earlier = owned("w", "c", kind="StatefulSet", app="x") | {"status": {"phase": "Pending"}}
+    return [*with_owner("StatefulSet", podManagementPolicy=policy), earlier]
+
+
+IGNORE = on_eviction("Ignore")["rules"][0]
+NOT_READY = {"action": "FailJob", "onPodConditions": [{"type": "Ready", "status": "False"}]}
+NO_DISRUPTION = {"action": "Ignore", "onPodConditions": [EVICTED[0] | {"status": "False"}]}
+OWN_CONDITION = {"action": "FailJob", "onPodConditions": [{"type": "ConfigIssue"}]}
+
+
 def gpu_quota(hard):
     return make.quota({f"requests.{GPU}": hard}, {f"requests.{GPU}": "4"})
 
@@ -51,6 +80,18 @@ def sharing(mode):
         (with_owner("Job", failed=6), "Job would fail"),
         (with_owner("Job", backoffLimitPerIndex=0), "Job would fail"),
         (with_owner("Job", podFailurePolicy=on_eviction("FailJob")), "Job would fail"),
+        (with_owner("Job", podFailurePolicy=on_exit("FailJob", IGNORE)), "podFailurePolicy"),
+        (with_owner("Job", podFailurePolicy=on_exit("FailIndex")), "podFailurePolicy"),
+        (with_owner("Job", podFailurePolicy={"rules": [NOT_READY]}), "podFailurePolicy"),
+        (with_owner("Job", failed=6, podFailurePolicy=on_exit("Ignore")), "no retry"),
+        (with_owner("Job", failed=6, podFailurePolicy=on_exit("Count", IGNORE)), "no retry"),
+        (with_owner("Job", failed=6, podFailurePolicy={"rules": [NO_DISRUPTION]}), "no retry"),
+        (per_index(1, failed=1), "its index has no retry"),
+        (per_index(None, failed=1), "its index has no retry"),
+        (made_by("Flow", "example.com/v1", backoffLimit=0), "no retry"),
+        (made_by("JobSet", "jobset.x-k8s.io/v1alpha2", backoffLimit=0), "no retry"),
+        (with_owner("Job", parallelism=-1), "its Job can't be read"),
+        (after_an_unready_pod("OrderedReady"), "until w is ready"),
         (sharing("ReadWriteOnce"), "ReadWriteOnce volume data"),
     ],
 )
@@ -66,6 +107,10 @@ def test_a_pod_that_would_not_come_back_stays(objects, reason):
         [*with_owner("ReplicaSet"), gpu_quota("4")],
         with_owner("Job", failed=5),
         with_owner("Job", backoffLimit=0, podFailurePolicy=on_eviction("Ignore")),
+        with_owner("Job", podFailurePolicy={"rules": [IGNORE, *on_exit("FailJob")["rules"]]}),
+        with_owner("Job", podFailurePolicy={"rules": [OWN_CONDITION]}),
+        per_index(0, failed=9),
+        after_an_unready_pod("Parallel"),
         sharing("ReadWriteMany"),
     ],
 )
@@ -79,6 +124,7 @@ def test_one_that_would_may_move(objects):
         ({}, "b"),
         ({"containers": [{"resources": {"limits": {GPU: "2"}}}]}, "c"),
         ({"nodeSelector": {HOST: "c"}}, "c"),
+        ({"affinity": make.anti_affinity(make.term(HOST, "old"))}, "c"),
     ],
 )
 def test_the_replacement_has_todays_template(template, to):
@@ -109,13 +155,12 @@ def test_further_harm_is_warned_of(pod, warning, is_sure):
     assert (warning in plan.warnings[0], plan.is_sure) == (True, is_sure)
 
 
-@pytest.mark.parametrize(
-    ("objects", "last"),
-    [
-        (with_owner("StatefulSet"), "kubectl rollout status"),
-        (with_owner("StatefulSet", updateStrategy={"type": "OnDelete"}), "# Go on"),
-        ([*with_owner("StatefulSet"), owned("y", "", 9, kind="StatefulSet", app="x")], "# Go on"),
-    ],
-)
-def test_no_command_waits_for_a_rollout_that_would_not_end(objects, last):
-    assert emptying(*objects).commands[-1].startswith(last)
+def test_a_plan_is_not_sure_where_the_job_was_not_read():
+    plan = emptying(with_owner("Job")[0])
+    assert (plan.is_sure, "may fail it" in plan.warnings[-1]) == (False, True)
+
+
+@pytest.mark.parametrize(("retries", "possible"), [(1, False), (2, True)])
+def test_evictions_count_together_against_a_jobs_retries(retries, possible):
+    second = owned("y", "a", 1, kind="Job", app="x")
+    assert emptying(*with_owner("Job", backoffLimit=retries), second).possible == possible

@@ -1,0 +1,77 @@
+"""Whether moved pods can get in each other's way, wherever the scheduler puts them."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, product
+
+from nodecensus.discovery.kube.affinity import HOSTNAME
+from nodecensus.discovery.kube.selector import Selector, selects
+from nodecensus.discovery.scheduling.indexes import nominees
+from nodecensus.discovery.scheduling.replica import Replica
+from nodecensus.discovery.scheduling.trial import Trial
+
+
+def depend_on_each_other(replicas: Sequence[Replica]) -> bool:
+    """Tell whether the node of one pod can matter to another pod on a different node."""
+    copies, distinct = Counter(map(id, replicas)), {id(each): each for each in replicas}.values()
+    return any(
+        _selects_any(_selectors_across_nodes(one), other)
+        for one, other in product(filter(_selectors_across_nodes, distinct), distinct)
+        if one is not other or copies[id(one)] > 1
+    )
+
+
+def always_finds_room(
+    trial: Trial, replica: Replica, homes: Iterable[str], others: Sequence[Replica]
+) -> bool:
+    """Tell whether there are too few `others` to take the replica's place on all its `homes`."""
+    largest_first = {
+        resource: list(
+            accumulate(
+                sorted((each.spec.requests.get(resource, 0) for each in others), reverse=True)
+            )
+        )
+        for resource in replica.spec.requests
+    }
+    needs_only_resources, needed = _needs_only_resources(replica, others), 0
+    for node in homes:
+        left = trial.node(node).unrequested or {}
+        if needs_only_resources and node not in trial.derived(nominees):
+            slack = {name: left[name] - amount for name, amount in replica.spec.requests.items()}
+            to_fill = (_count_to_exceed(slack[name], sums) for name, sums in largest_first.items())
+            needed += min([left["pods"], *to_fill])
+        else:
+            needed += 1  # Any one pod may spoil the node.
+        if needed > len(others):
+            return True
+    return False
+
+
+def _count_to_exceed(slack: int, running_sums: Sequence[int]) -> int:
+    return next((n for n, total in enumerate(running_sums, 1) if total > slack), sys.maxsize)
+
+
+def _needs_only_resources(replica: Replica, others: Sequence[Replica]) -> bool:
+    spec = replica.spec
+    if spec.host_ports or spec.volume_claims or spec.own_volumes:
+        return False
+    if replica.has_claims or replica.device_classes:
+        return False
+    return not any(_repels(replica, other) or _repels(other, replica) for other in others)
+
+
+def _repels(one: Replica, other: Replica) -> bool:
+    return _selects_any([term.selector for term in one.spec.pod_anti_affinity], other)
+
+
+def _selectors_across_nodes(replica: Replica) -> list[Selector | None]:
+    spec = replica.spec
+    far = [term for term in spec.pod_anti_affinity if term.topology_key != HOSTNAME]
+    return [term.selector for term in (*spec.pod_affinity, *far)] + [
+        constraint.selector for constraint in spec.spread
+    ]
+
+
+def _selects_any(selectors: Iterable[Selector | None], other: Replica) -> bool:
+    return any(each is not None and selects(each, other.labels) for each in selectors)

@@ -1,0 +1,73 @@
+"""Whether evictions would fail a Job. The Job controller takes an evicted pod for a failed one."""
+
+import sys
+from collections.abc import Collection
+from enum import Enum, auto
+
+from nodecensus.discovery.kube.pods import Pod
+from nodecensus.discovery.workloads.built_in import FailureRule, JobSpec
+
+_DEFAULT_BACKOFF_LIMIT = 6
+# The kubelet sets these on every pod, and changes some of them as it stops one.
+_USUAL_CONDITIONS = (
+    *("PodScheduled", "PodReadyToStartContainers", "Initialized"),
+    *("ContainersReady", "Ready"),
+)
+
+
+class _Effect(Enum):
+    IGNORED = auto()
+    COUNTED = auto()
+    FATAL = auto()
+
+
+class Retries:
+    """How many of one Job's pods can be evicted before the Job fails."""
+
+    def __init__(self, spec: JobSpec, failed: int, pods: Collection[Pod]) -> None:
+        self._effect, self._per_index = _worst_effect(spec), spec.backoff_limit_per_index
+        limit = spec.backoff_limit
+        if limit is None:
+            limit = _DEFAULT_BACKOFF_LIMIT if self._per_index is None else sys.maxsize
+        # Such a Job counts a terminating pod only once it has stopped.
+        counts_late = spec.pod_failure_policy.rules or spec.pod_replacement_policy == "Failed"
+        self._failed = failed + sum(pod.is_terminating for pod in pods if counts_late)
+        self.left = sys.maxsize if self._effect is _Effect.IGNORED else limit - self._failed
+
+    def why_it_would_fail(self, pod: Pod) -> str | None:
+        """Judge the eviction of this pod alone."""
+        if self._effect is _Effect.FATAL:
+            return "its Job would fail if a rule of its podFailurePolicy matches the evicted pod"
+        if self.left < 1:
+            return "its Job would fail, as it has no retry left"
+        if self._effect is _Effect.COUNTED and self._per_index is not None:
+            # Without the pod's own count, all of the Job's failures may have been of its index.
+            failures = self._failed if pod.index_failures is None else pod.index_failures
+            if failures >= self._per_index:
+                return "its Job would fail, as its index has no retry left"
+        return None
+
+
+def _worst_effect(spec: JobSpec) -> _Effect:
+    """The first rule that matches decides, and a rule that only may match must be allowed for."""
+    is_counted = False
+    for rule in spec.pod_failure_policy.rules:
+        is_certain = _always_matches(rule)
+        if is_certain or _may_match(rule):
+            if rule.action not in ("Ignore", "Count"):
+                return _Effect.FATAL
+            is_counted |= rule.action == "Count"
+        if is_certain:
+            return _Effect.COUNTED if is_counted else _Effect.IGNORED
+    return _Effect.COUNTED
+
+
+def _always_matches(rule: FailureRule) -> bool:
+    conditions = ((each.type, each.status.lower()) for each in rule.on_pod_conditions)
+    return ("DisruptionTarget", "true") in conditions
+
+
+def _may_match(rule: FailureRule) -> bool:
+    """A program that catches SIGTERM can exit with any code, so any rule on exit codes may."""
+    conditions = rule.on_pod_conditions
+    return not conditions or any(each.type in _USUAL_CONDITIONS for each in conditions)

@@ -1,0 +1,38 @@
+"""Each case in `cases/answers/` is a saved cluster, with commands and their right answers."""
+
+import json
+import shlex
+
+import pytest
+
+from tests.support.cases import CASES
+from tests.support.commands import nodecensus
+
+ANSWERS = CASES / "answers"
+NAMES = sorted(
+    str(path.relative_to(ANSWERS)).removesuffix(".expect.json")
+    for path in ANSWERS.rglob("*.expect.json")
+)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_answer_is_right(name):
+    files = {"-f": "yaml", "--pod": "pod.yaml", "--config": "config.yaml"}
+    paths = {flag: ANSWERS / f"{name}.{suffix}" for flag, suffix in files.items()}
+    flags = [part for flag, path in paths.items() if path.exists() for part in (flag, path)]
+    for asked in json.loads((ANSWERS / f"{name}.expect.json").read_text())["ask"]:
+        result = nodecensus(*shlex.split(asked["run"]), *flags, "-ojson")
+        assert result.code != 2, result.err
+        compact = json.dumps(result.data, separators=(",", ":")).lower()
+        for field, acceptable in asked.get("is", {}).items():
+            assert result.data[field] in acceptable
+        assert [text for text in asked.get("says", ()) if text.lower() not in compact] == []
+        assert [text for text in asked.get("never_says", ()) if text.lower() in compact] == []
+
+
+def test_no_warning_says_that_nodes_lack_what_they_have():
+    case = ANSWERS / "harm/typo-beside-one-match"
+    flags = "-f", f"{case}.yaml", "--config", f"{case}.config.yaml"
+    warned = nodecensus("labels", "--allow-mass-removal", *flags).err
+    assert "no nvidia.com/gpus or nvidia.com/gpu.shared in capacity" in warned
+    assert "no nvidia.com/gpu in" not in warned
