@@ -29,10 +29,10 @@ def beside_the_read(stage: Stage, report: Report, rounds: int, waiting: int) -> 
         snapshot = discovery.snapshot()
     work: dict[str, Callable[[], object]] = {
         f"`pending` with {waiting:,} pods": snapshot.pending,
-        "`make-room` for 8 GPUs": partial(snapshot.make_room, pod=_asking({_GPU: "8"})),
+        "`make-room` for 8 GPUs": partial(snapshot.make_room, pod=asking({_GPU: "8"})),
     }
     assert len(snapshot.pending()) == waiting
-    plan = snapshot.make_room(pod=_asking({_GPU: "8"}))
+    plan = snapshot.make_room(pod=asking({_GPU: "8"}))
     assert plan.possible
     report.measure("Moves in the plan for 8 GPUs", "pods").add(US, len(plan.moves))
     read = [*NODECENSUS, "usage", f"--kubeconfig={stage.sandbox.kubeconfig}"]
@@ -47,11 +47,11 @@ def beside_the_read(stage: Stage, report: Report, rounds: int, waiting: int) -> 
 def _waiting(number: int) -> Object:
     """Most shapes need a whole node, so that each takes a search."""
     shape = number % _SHAPES
-    manifest = _asking({_GPU: "8888888419"[shape % 10], "cpu": str(1 + shape)})
+    manifest = asking({_GPU: "8888888419"[shape % 10], "cpu": str(1 + shape)})
     return manifest | {"metadata": {"name": f"waiting-{number}", "namespace": "queue"}}
 
 
-def _asking(limits: dict[str, str]) -> Object:
+def asking(limits: dict[str, str]) -> Object:
     manifest = pod("job", "", limits, "queue")
     manifest["spec"]["tolerations"] = [{"key": _GPU, "operator": "Exists"}]
     return manifest

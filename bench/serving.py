@@ -13,7 +13,7 @@ from bench.meters import family_memory_mib, memory_mib, run_command, seconds
 from bench.report import Report
 from bench.stage import NODECENSUS, Stage
 from nodecensus.sandbox.manifests import pod
-from nodecensus.sandbox.processes import free_port, wait_for
+from nodecensus.sandbox.processes import Process, free_port, wait_for
 from nodecensus.terminal import remark
 
 _CLIENTS = 50
@@ -29,16 +29,21 @@ _ASKED = (
 )
 
 
-def beside_the_cluster(stage: Stage, report: Report, rounds: int) -> None:
-    sandbox, address = stage.sandbox, f"127.0.0.1:{free_port()}"
-    url, kubeconfig = f"http://{address}", f"--kubeconfig={sandbox.kubeconfig}"
-    server = sandbox.start(
-        "server", [*NODECENSUS, "serve", kubeconfig, f"--bind-address={address}"]
-    )
+def start_server(stage: Stage) -> tuple[Process, str]:
+    """Return it with its URL, once it has read the cluster."""
+    address = f"127.0.0.1:{free_port()}"
+    flags = f"--kubeconfig={stage.sandbox.kubeconfig}", f"--bind-address={address}"
+    server = stage.sandbox.start("server", [*NODECENSUS, "serve", *flags])
     wait_for(lambda: "synced" in server.log.read_text(), "the server", 600, every=0.2)
+    return server, f"http://{address}"
+
+
+def beside_the_cluster(stage: Stage, report: Report, rounds: int) -> None:
+    server, url = start_server(stage)
+    kubeconfig = f"--kubeconfig={stage.sandbox.kubeconfig}"
     measure = report.measure("`summary`", "s", {"on the cluster": 0.1})
     for number in range(min(rounds, 3)):
-        _change_a_node(stage, number)  # So that the answer is worked out anew.
+        change_a_node(stage, number)  # So that the answer is worked out anew.
         measure.add("with --url", run_command([*NODECENSUS, "summary", f"--url={url}"])[0])
         measure.add("on the cluster", run_command([*NODECENSUS, "summary", kubeconfig])[0])
 
@@ -84,7 +89,7 @@ def _under_load(
         clients = [pool.submit(client, number) for number in range(_CLIENTS)]
         try:
             while time.monotonic() < deadline:
-                _change_a_node(stage, len(waits))
+                change_a_node(stage, len(waits))
                 waits.append(
                     seconds(lambda: urllib3.request("GET", f"{url}/healthz", retries=False))
                 )
@@ -100,6 +105,6 @@ def _under_load(
     return sizes, waits, with_workers
 
 
-def _change_a_node(stage: Stage, number: int) -> None:
+def change_a_node(stage: Stage, number: int) -> None:
     patch = {"metadata": {"labels": {"bench.example/turn": str(number)}}}
     stage.admin.patch(f"/api/v1/nodes/{stage.gpu_nodes[0]}", patch)
