@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from nodecensus.discovery import gaps
+from nodecensus.discovery import coverage_warnings
 from nodecensus.discovery.accelerators.holdings import used_by
 from nodecensus.discovery.accelerators.node_info import (
     NodeInfo,
@@ -17,6 +17,7 @@ from nodecensus.discovery.accelerators.node_info import (
 from nodecensus.discovery.accelerators.offers import node_offers
 from nodecensus.discovery.accelerators.rows import UnitKind
 from nodecensus.discovery.basics.frozen import FrozenDict
+from nodecensus.discovery.cluster_state import AllocatedTotals, ClusterState
 from nodecensus.discovery.config import Config
 from nodecensus.discovery.kube.cluster import Cluster, ClusterBuilder
 from nodecensus.discovery.kube.cluster_objects import ClusterObjects
@@ -34,7 +35,6 @@ from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.selector import Selector, selects
 from nodecensus.discovery.kube.wire import namespace_of
 from nodecensus.discovery.snapshot import Snapshot
-from nodecensus.discovery.survey import Spending, Survey
 from nodecensus.discovery.tenants.caps import idle_cap_warnings
 
 K = TypeVar("K", bound=Hashable)
@@ -112,33 +112,37 @@ class Census:
 
     def _take_snapshot(self) -> Snapshot:
         cluster, totals = self._builder.build(), self._totals
-        nodes, doubtful = cluster.all(NODES), gaps.nodes_with_skipped_objects(cluster)
+        nodes, doubtful = cluster.all(NODES), coverage_warnings.nodes_with_skipped_objects(cluster)
         for name in sorted(self._touched):
             node = nodes.get(name)
             self._store(name, self._derive(node, cluster, name in doubtful) if node else None)
         self._touched.clear()
 
-        why_unknown = gaps.why_usage_is_unknown(cluster, bool(totals.dra_nodes))
+        why_unknown = coverage_warnings.why_usage_is_unknown(cluster, bool(totals.dra_nodes))
         unknown_on = () if why_unknown else totals.nodes_of_unknown_usage
         warnings = (
-            *gaps.gap_warnings(cluster, why_unknown, unknown_on, bool(totals.dra_nodes)),
+            *coverage_warnings.gap_warnings(
+                cluster, why_unknown, unknown_on, bool(totals.dra_nodes)
+            ),
             *self._cap_warnings(frozenset(totals.nodes_by_model)),
             *self._standing_warnings,
         )
         uncounted = (model for name in unknown_on for model in self._states[name].info.accelerators)
-        survey = Survey(
+        cluster_state = ClusterState(
             cluster=cluster,
             config=self._config,
             states=self._states.copy(),
             selected=self._selected.copy(),
-            spending=Spending(
+            allocated=AllocatedTotals(
                 dict(totals.by_model), dict(totals.by_namespace), frozenset(uncounted)
             ),
             why_usage_is_unknown=why_unknown,
             default_namespace=self._namespace,
         )
         usage = None if why_unknown else FrozenDict(totals.selected_by_model)
-        return Snapshot(FrozenDict(self._infos), usage, warnings, stale_seconds=0.0, _survey=survey)
+        return Snapshot(
+            FrozenDict(self._infos), usage, warnings, stale_seconds=0.0, _state=cluster_state
+        )
 
     def _derive(self, node: Node, cluster: Cluster, has_skipped_objects: bool) -> NodeState:
         knows_pods = cluster.knows(PODS) and not has_skipped_objects
@@ -146,7 +150,9 @@ class Census:
             node,
             node_offers(node, self._table, cluster.devices_on(node.name)),
             pods=cluster.pods_on(node.name) if knows_pods else None,
-            claims=cluster.claims_by_device if gaps.can_count_dra_usage(cluster) else None,
+            claims=cluster.claims_by_device
+            if coverage_warnings.can_count_dra_usage(cluster)
+            else None,
         )
 
     def _store(self, name: str, new: NodeState | None) -> None:

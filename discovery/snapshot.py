@@ -11,10 +11,11 @@ from nodecensus.discovery.accelerators.device_filter import DeviceFilter, device
 from nodecensus.discovery.accelerators.node_info import Accelerator, NodeInfo, NodeState, node_usage
 from nodecensus.discovery.accelerators.rows import UnitKind
 from nodecensus.discovery.basics.frozen import FrozenDict
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.diagnosis.pending import Waiting, pending
 from nodecensus.discovery.diagnosis.why import Why, make_room_for, why
 from nodecensus.discovery.jobs.fit import Fit, fit
-from nodecensus.discovery.jobs.wish import Wish
+from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.selector import NodeSelector, Selector, selects
 from nodecensus.discovery.moves.drain import empty_nodes, nodes_to_empty
 from nodecensus.discovery.moves.plan import Plan, make_room
@@ -22,8 +23,7 @@ from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.narrowing import held_in, with_only
 from nodecensus.discovery.reports.summary import Summary, summarize
 from nodecensus.discovery.reports.usage import usage_by
-from nodecensus.discovery.scheduling.replica import Quantity
-from nodecensus.discovery.survey import Survey
+from nodecensus.discovery.scheduling.pod_info import Quantity
 from nodecensus.discovery.tenants.grants import Grant, Limiter, Request, grant
 from nodecensus.discovery.tenants.shares import TenantShare, tenant_shares
 from nodecensus.discovery.workloads.client_models import Manifest
@@ -32,7 +32,7 @@ from nodecensus.errors import InputError, UnknownUsageError
 
 class _TenantView(NamedTuple):
     namespace: str
-    whole: Survey  # Before it was narrowed to the namespace's pool.
+    whole: ClusterState  # Before it was narrowed to the namespace's pool.
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ class Snapshot:
     warnings: tuple[str, ...]
     stale_seconds: float  # How long a watch has been out of contact; 0 while all are well.
 
-    _survey: Survey = field(repr=False)
+    _state: ClusterState = field(repr=False)
     _tenant_view: _TenantView | None = field(default=None, repr=False)
 
     def discover_nodes(self) -> dict[str, NodeInfo]:
@@ -70,27 +70,27 @@ class Snapshot:
     def discover_usage(self) -> dict[str, int]:
         """Return the units in use per model, or raise UnknownUsageError."""
         if self.usage is None:
-            raise UnknownUsageError(self._survey.why_usage_is_unknown)
+            raise UnknownUsageError(self._state.why_usage_is_unknown)
         return dict(self.usage)
 
     def usage_by(self, owner: str) -> dict[str, dict[str, int]]:
         """Return each model's use by `namespace`, `node`, `pod`, `owner` or `label=KEY`."""
         self._require_usage()
-        return usage_by(self._survey, owner)
+        return usage_by(self._state, owner)
 
     def summary(self, *, cpu: Quantity = None, memory: Quantity = None) -> Summary:
         """`cpu` and `memory` are those of the typical pod by which devices count as stranded."""
-        return summarize(self._survey.selected.values(), TypicalPods(self._survey, cpu, memory))
+        return summarize(self._state.selected.values(), TypicalPods(self._state, cpu, memory))
 
     def tenants(self) -> dict[str, dict[str, TenantShare]]:
         """Return each tenant's pool, use and quota per model."""
         self._require_usage()
-        return tenant_shares(self._whole_survey())
+        return tenant_shares(self._whole_state())
 
     def for_namespace(self, namespace: str) -> "Snapshot":
         """Return the namespace's pool. Its `used` and `free` count everyone's pods there."""
-        pool = on_nodes(self, self._survey.config.tenant(namespace).pool())
-        return replace(pool, _tenant_view=_TenantView(namespace, self._whole_survey()))
+        pool = on_nodes(self, self._state.config.tenant(namespace).pool())
+        return replace(pool, _tenant_view=_TenantView(namespace, self._whole_state()))
 
     def fit(
         self,
@@ -114,7 +114,7 @@ class Snapshot:
 
         `pod` is a dict or a model of the official client, or a list of them.
         """
-        wish = self._wish(
+        fit_request = self._fit_request(
             model=model,
             count=count,
             pod=pod,
@@ -130,21 +130,21 @@ class Snapshot:
             within=within,
             extended_resource_toleration=extended_resource_toleration,
         )
-        job = wish.job(self._survey)
+        job = fit_request.job(self._state)
         self._require_usage()
         return fit(job, within)
 
     def why(self, name: str, namespace: str | None = None) -> Why:
         """Say why a pod, or a workload given as KIND/NAME, is not running."""
         self._require_usage()
-        return why(self._survey, name, self._namespace(namespace))
+        return why(self._state, name, self._namespace(namespace))
 
     def pending(self, namespace: str | None = None) -> list[Waiting]:
         """Return each workload that waits for accelerators, the oldest first."""
         self._require_usage()
         if namespace is None and self._tenant_view:
             namespace = self._tenant_view.namespace
-        return pending(self._survey, namespace)
+        return pending(self._state, namespace)
 
     def make_room(
         self,
@@ -152,33 +152,35 @@ class Snapshot:
         namespace: str | None = None,
         *,
         node: str | Iterable[str] | None = None,
-        **wish: Any,
+        **fit_request: Any,
     ) -> Plan:
         """Find the fewest moves: for POD or KIND/NAME, for what `fit` takes, or off some nodes.
 
         Without a job to place, `node_selector` selects nodes to empty, as `node` names them.
         """
-        selector = wish.pop("node_selector") if wish.keys() == {"node_selector"} else None
+        selector = (
+            fit_request.pop("node_selector") if fit_request.keys() == {"node_selector"} else None
+        )
         empties = node is not None or selector is not None
-        if sum((name is not None, empties, bool(wish))) != 1 or wish.get("within"):
+        if sum((name is not None, empties, bool(fit_request))) != 1 or fit_request.get("within"):
             raise InputError("make_room takes one of a name, nodes, or fit's arguments but within")
         self._require_usage()
         if name is not None:
-            return make_room_for(self._survey, name, self._namespace(namespace))
+            return make_room_for(self._state, name, self._namespace(namespace))
         if empties:
-            return empty_nodes(self._survey, nodes_to_empty(self._survey, node, selector))
-        return make_room(self._wish(namespace=namespace, **wish).job(self._survey))
+            return empty_nodes(self._state, nodes_to_empty(self._state, node, selector))
+        return make_room(self._fit_request(namespace=namespace, **fit_request).job(self._state))
 
     def grant(self, requests: Iterable[Request], limiters: Sequence[Limiter] = ()) -> list[Grant]:
         """Answer requests in order, each grant counting against those that follow."""
         self._require_usage()
-        return grant(self._survey, requests, limiters)
+        return grant(self._state, requests, limiters)
 
-    def _wish(self, namespace: str | None, **arguments: Any) -> Wish:
+    def _fit_request(self, namespace: str | None, **arguments: Any) -> FitRequest:
         if not namespace and self._tenant_view:
             namespace = self._tenant_view.namespace
         devices = (arguments.pop(each, None) for each in ("model", "family", "min_memory", "kind"))
-        return Wish(
+        return FitRequest(
             wanted=device_filter(*devices),
             manifests=arguments.pop("pod", None),
             adds_tolerations=arguments.pop("extended_resource_toleration", None),
@@ -188,25 +190,25 @@ class Snapshot:
 
     def _namespace(self, given: str | None) -> str:
         view = self._tenant_view
-        return given or (view.namespace if view else self._survey.default_namespace)
+        return given or (view.namespace if view else self._state.default_namespace)
 
     def _require_usage(self) -> None:
         self.discover_usage()
 
-    def _whole_survey(self) -> Survey:
-        return self._tenant_view.whole if self._tenant_view else self._survey
+    def _whole_state(self) -> ClusterState:
+        return self._tenant_view.whole if self._tenant_view else self._state
 
 
-def survey_of(snapshot: Snapshot) -> Survey:
-    """For our own front ends. It is no method, since a Survey is not part of the public API."""
-    return snapshot._survey
+def state_of(snapshot: Snapshot) -> ClusterState:
+    """It is no method, since a ClusterState is not part of the public API."""
+    return snapshot._state
 
 
 def narrowed(snapshot: Snapshot, wanted: DeviceFilter) -> Snapshot:
     """Return a snapshot that reports only these devices. It is not for placing pods."""
     if not wanted:
         return snapshot
-    selected = survey_of(snapshot).selected
+    selected = state_of(snapshot).selected
     return _with_states(
         snapshot, {name: with_only(wanted, each) for name, each in selected.items()}
     )
@@ -215,7 +217,7 @@ def narrowed(snapshot: Snapshot, wanted: DeviceFilter) -> Snapshot:
 def on_nodes(snapshot: Snapshot, selector: Selector) -> Snapshot:
     if not selector:
         return snapshot
-    states = survey_of(snapshot).selected.items()
+    states = state_of(snapshot).selected.items()
     return _with_states(
         snapshot, {name: each for name, each in states if selects(selector, each.node.labels)}
     )
@@ -225,11 +227,13 @@ def used_in(snapshot: Snapshot, namespace: str | None) -> Snapshot:
     """Narrow `usage` and the holders to one namespace. The result is not for placing pods."""
     if namespace is None or snapshot.usage is None:
         return snapshot
-    survey = survey_of(snapshot)
-    states = {name: held_in(namespace, each) for name, each in survey.selected.items()}
-    survey = msgspec.structs.replace(survey, states={**survey.states, **states}, selected=states)
-    usage = usage_by(survey, "namespace").get(namespace, {})
-    return replace(snapshot, usage=FrozenDict(usage), _survey=survey)
+    cluster_state = state_of(snapshot)
+    states = {name: held_in(namespace, each) for name, each in cluster_state.selected.items()}
+    cluster_state = msgspec.structs.replace(
+        cluster_state, states={**cluster_state.states, **states}, selected=states
+    )
+    usage = usage_by(cluster_state, "namespace").get(namespace, {})
+    return replace(snapshot, usage=FrozenDict(usage), _state=cluster_state)
 
 
 def _with_states(snapshot: Snapshot, states: Mapping[str, NodeState]) -> Snapshot:
@@ -241,5 +245,5 @@ def _with_states(snapshot: Snapshot, states: Mapping[str, NodeState]) -> Snapsho
         snapshot,
         nodes=FrozenDict(nodes),
         usage=None if snapshot.usage is None else FrozenDict(usage),
-        _survey=msgspec.structs.replace(survey_of(snapshot), selected=states),
+        _state=msgspec.structs.replace(state_of(snapshot), selected=states),
     )

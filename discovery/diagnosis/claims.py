@@ -9,9 +9,9 @@ from nodecensus.discovery.kube.claims import ResourceClaim
 from nodecensus.discovery.kube.device_requests import DeviceRequest
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.tolerations import untolerated
+from nodecensus.discovery.scheduling.allocation.allocated_devices import AllocatedDevices
 from nodecensus.discovery.scheduling.allocation.allocator import Allocator, SearchTooLongError
-from nodecensus.discovery.scheduling.allocation.published import Candidate, Published
-from nodecensus.discovery.scheduling.allocation.stock import Stock
+from nodecensus.discovery.scheduling.allocation.device_index import DeviceIndex, IndexedDevice
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.filters.dynamic_resources import DynamicResources
 from nodecensus.discovery.scheduling.framework import Framework
@@ -32,10 +32,10 @@ def explain_claims(framework: Framework, nodes: Sequence[Node]) -> list[str]:
 
 class _Funnel:
     def __init__(self, framework: Framework, nodes: Sequence[Node]) -> None:
-        trial, published = framework.trial, framework.trial.derived(Published)
-        self._allocator, self._stock = (
+        trial, published = framework.trial, framework.trial.derived(DeviceIndex)
+        self._allocator, self._allocated_devices = (
             Allocator(trial, Caveats()),
-            Stock(published, trial.claims_by_device),
+            AllocatedDevices(published, trial.claims_by_device),
         )
         self._nodes, self._reached_from = nodes, published.reached_from
         self._candidates = list(
@@ -43,7 +43,7 @@ class _Funnel:
         )
 
     def lines(self, claim: ResourceClaim) -> Iterator[str]:
-        usable: set[Candidate] = set()
+        usable: set[IndexedDevice] = set()
         for request in (each for alternatives in claim.spec.requests for each in alternatives):
             reasons = {each: self._rules_out(request, each) for each in self._candidates}
             left = [each for each, reason in reasons.items() if reason is None]
@@ -75,7 +75,7 @@ class _Funnel:
                 ruled_out = f"rules out {len(devices)} of those that remain"
                 yield f"The constraint {sort}: {name} {ruled_out}."
 
-    def _rules_out(self, request: DeviceRequest, candidate: Candidate) -> str | None:
+    def _rules_out(self, request: DeviceRequest, candidate: IndexedDevice) -> str | None:
         if not self._allocator.selects(replace(request, selectors=()), candidate):
             return f"the class {request.device_class}"
         for expression in request.selectors:
@@ -85,7 +85,9 @@ class _Funnel:
             return "an incomplete pool"
         if taint := untolerated(candidate.taints, request.tolerations):
             return f"the taint {taint.key}"
-        is_gone = not request.admin_access and self._stock.is_gone(candidate)
+        is_gone = not request.admin_access and self._allocated_devices.is_gone(candidate)
         return (
-            "use by other claims" if is_gone or not self._stock.offer(candidate, request) else None
+            "use by other claims"
+            if is_gone or not self._allocated_devices.offer(candidate, request)
+            else None
         )

@@ -5,21 +5,21 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from nodecensus.discovery.accelerators.node_info import node_state
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.claims import ResourceClaim
 from nodecensus.discovery.kube.kinds import CLAIMS
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.selector import Selector, selects
 from nodecensus.discovery.kube.slices import DeviceId
-from nodecensus.discovery.survey import Survey
 
 
-def emptied(survey: Survey, sought: Sequence[Selector] = ()) -> Survey:
+def emptied(cluster_state: ClusterState, sought: Sequence[Selector] = ()) -> ClusterState:
     """Pods that a job's affinity seeks stay too, or it could never run without them."""
 
     def stays(pod: Pod) -> bool:
         return pod.belongs_to_its_node or any(selects(each, pod.labels) for each in sought)
 
-    cluster = survey.cluster
+    cluster = cluster_state.cluster
     by_node = {
         node: {key: pod for key, pod in pods.items() if stays(pod)}
         for node, pods in cluster.pods_by_node.items()
@@ -45,6 +45,6 @@ def emptied(survey: Survey, sought: Sequence[Selector] = ()) -> Survey:
     )
     states = {
         name: node_state(each.node, each.offers, cluster.pods_on(name), by_device)
-        for name, each in survey.states.items()
+        for name, each in cluster_state.states.items()
     }
-    return replace(survey, cluster=cluster, states=states, selected=states)
+    return replace(cluster_state, cluster=cluster, states=states, selected=states)

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.diagnosis.claims import explain_claims
 from nodecensus.discovery.diagnosis.judge import Judge, Verdict
-from nodecensus.discovery.diagnosis.subjects import find_subject
+from nodecensus.discovery.diagnosis.workload_status import find_workload
 from nodecensus.discovery.jobs.nearest import NearNode, meant_nodes, nearest_nodes
 from nodecensus.discovery.moves.plan import Plan, make_room
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.rejection import Code
-from nodecensus.discovery.survey import Survey
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,36 +24,36 @@ class Why:
     assumed: tuple[str, ...] = ()
 
 
-def why(survey: Survey, name: str, namespace: str) -> Why:
-    subject = find_subject(survey.cluster, name, namespace)
-    verdict, summary, outcome, caveats = Judge(survey).judge(subject)
+def why(cluster_state: ClusterState, name: str, namespace: str) -> Why:
+    status = find_workload(cluster_state.cluster, name, namespace)
+    verdict, summary, outcome, caveats = Judge(cluster_state).judge(status)
     caveats = caveats or Caveats()
     unchecked = tuple(dict.fromkeys(caveats.unchecked + caveats.undecided))
     assumed = tuple(dict.fromkeys(caveats.assumed))
-    if outcome is None or outcome.placements[batch := outcome.short()[0]].blocked:
+    if outcome is None or outcome.placements[pod_set := outcome.short()[0]].blocked:
         return Why(verdict, summary, unchecked=unchecked, assumed=assumed)
-    trial, meant = outcome.trial, meant_nodes(outcome, batch)
+    trial, meant = outcome.trial, meant_nodes(outcome, pod_set)
     lack_devices = [
         trial.node(name).node for name, each in meant.items() if each[0].code is Code.DEVICES
     ]
     return Why(
         verdict=verdict,
         summary=summary,
-        nearest=nearest_nodes(outcome, batch),
-        other_nodes=len(survey.states) - len(meant),
-        claims=tuple(explain_claims(Framework(batch.replica, trial), lack_devices)),
+        nearest=nearest_nodes(outcome, pod_set),
+        other_nodes=len(cluster_state.states) - len(meant),
+        claims=tuple(explain_claims(Framework(pod_set.replica, trial), lack_devices)),
         unchecked=unchecked,
         assumed=assumed,
     )
 
 
-def make_room_for(survey: Survey, name: str, namespace: str) -> Plan:
-    judge, subject = Judge(survey), find_subject(survey.cluster, name, namespace)
-    held = judge.before_scheduling(subject)
+def make_room_for(cluster_state: ClusterState, name: str, namespace: str) -> Plan:
+    judge, status = Judge(cluster_state), find_workload(cluster_state.cluster, name, namespace)
+    held = judge.before_scheduling(status)
     if held and held.verdict == "scheduled":
         return Plan(True, "It is scheduled already, and nothing has to move.")
     if held and held.verdict == "unknown":
         return Plan(False, held.summary, is_fewest=False)
-    if held and held.verdict == "refused" and not subject.waiting:
+    if held and held.verdict == "refused" and not status.waiting:
         return Plan(False, f"No move can help. {held.summary}")
-    return make_room(judge.job_of(subject))
+    return make_room(judge.job_of(status))

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from nodecensus.discovery.accelerators.node_info import allocatable
 from nodecensus.discovery.basics.spelling import listed
 from nodecensus.discovery.jobs.causes import CAPACITY, WORDS, cause_of
-from nodecensus.discovery.jobs.job import Batch
 from nodecensus.discovery.jobs.nearest import meant_nodes
 from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.kube.quantity import format_amount, is_extended
 from nodecensus.discovery.kube.tolerations import untolerated
 from nodecensus.discovery.scheduling.rejection import Code, Rejection
@@ -26,16 +26,16 @@ def some(count: int, noun: str) -> str:
 
 
 def why_not_now(outcome: Outcome, shows_names: bool) -> str:
-    batch = outcome.short()[0]
-    placement, trial, replica = outcome.placements[batch], outcome.trial, batch.replica
-    if message := _for_every_node(outcome, batch, shows_names):
+    pod_set = outcome.short()[0]
+    placement, trial, replica = outcome.placements[pod_set], outcome.trial, pod_set.replica
+    if message := _for_every_node(outcome, pod_set, shows_names):
         return f"No node can take it: {message}."
-    resource = _main_resource(batch)
+    resource = _main_resource(pod_set)
     if resource is None:
         cause = cause_of(trial, replica, placement)
         return "No node has room for it." if cause == CAPACITY else f"It is held back by {cause}."
     needed, places, pieces = replica.spec.requests[resource], Counter[str](), []
-    for name, rejections in meant_nodes(outcome, batch).items():
+    for name, rejections in meant_nodes(outcome, pod_set).items():
         free = max((trial.node(name).unrequested or {}).get(resource, 0), 0)
         if free < needed and rejections[0].shortage is not None:
             pieces.append(free)
@@ -52,31 +52,31 @@ def why_not_now(outcome: Outcome, shows_names: bool) -> str:
 
 def what_would_fit(outcome: Outcome, shows_names: bool) -> str:
     """For an outcome on emptied nodes."""
-    batch = outcome.short()[0]
+    pod_set = outcome.short()[0]
     requested = sum(each.count for each in outcome.placements)
-    if message := _for_every_node(outcome, batch, shows_names):
+    if message := _for_every_node(outcome, pod_set, shows_names):
         return f"No node can take it: {message}."
     if outcome.placed:
-        cause = cause_of(outcome.trial, batch.replica, outcome.placements[batch])
+        cause = cause_of(outcome.trial, pod_set.replica, outcome.placements[pod_set])
         limit = "" if cause == CAPACITY else f", limited by {cause}"
         most = f"at most {outcome.placed} of its {requested} waiting pods"
         return f"Even on empty nodes, {most} would fit{limit}."
     return " ".join(
-        ["It would not fit even on empty nodes.", *_remedies(outcome, batch, shows_names)]
+        ["It would not fit even on empty nodes.", *_remedies(outcome, pod_set, shows_names)]
     )
 
 
-def _for_every_node(outcome: Outcome, batch: Batch, shows_names: bool) -> str | None:
+def _for_every_node(outcome: Outcome, pod_set: PodSet, shows_names: bool) -> str | None:
     """Return what is wrong with the pod itself, such as a missing claim."""
-    if not outcome.trial.survey.states:
+    if not outcome.trial.cluster_state.states:
         return "the cluster has no nodes"
-    if not (blocked := outcome.placements[batch].blocked):
+    if not (blocked := outcome.placements[pod_set].blocked):
         return None
     return blocked[0].message if shows_names else f"it is held back by {WORDS[blocked[0].code]}"
 
 
-def _main_resource(batch: Batch) -> str | None:
-    replica = batch.replica
+def _main_resource(pod_set: PodSet) -> str | None:
+    replica = pod_set.replica
     devices = {name: each for name, each in replica.spec.requests.items() if is_extended(name)}
     if replica.has_claims or replica.device_classes or not devices:
         return None
@@ -90,11 +90,13 @@ def _place(rejection: Rejection) -> str:
     return _OBSTACLES.get(rejection.code) or f"ruled out by {WORDS[rejection.code]}"
 
 
-def _remedies(outcome: Outcome, batch: Batch, shows_names: bool) -> Iterator[str]:
-    trial, spec, rejected = outcome.trial, batch.replica.spec, meant_nodes(outcome, batch)
+def _remedies(outcome: Outcome, pod_set: PodSet, shows_names: bool) -> Iterator[str]:
+    trial, spec, rejected = outcome.trial, pod_set.replica.spec, meant_nodes(outcome, pod_set)
     if not rejected:
         offered = {
-            name for state in trial.survey.states.values() for name in allocatable(state.node)
+            name
+            for state in trial.cluster_state.states.values()
+            for name in allocatable(state.node)
         }
         # What no node has is the pod's own text, and may name its team.
         lacking = [name for name in spec.requests if name not in offered and shows_names]
@@ -104,7 +106,7 @@ def _remedies(outcome: Outcome, batch: Batch, shows_names: bool) -> Iterator[str
         return
     states = trial.states(rejected)
     too_small = False
-    for resource, needed in batch.replica.requests_on(states[0].node).items():
+    for resource, needed in pod_set.replica.requests_on(states[0].node).items():
         most = max((state.unrequested or {}).get(resource, 0) for state in states)
         if most < needed:
             too_small = True
@@ -131,4 +133,4 @@ def _remedies(outcome: Outcome, batch: Batch, shows_names: bool) -> Iterator[str
         }
         yield f"It would need a toleration for {listed(sorted(taints))}."
     elif not too_small:
-        yield f"It is held back by {cause_of(trial, batch.replica, outcome.placements[batch])}."
+        yield f"It is held back by {cause_of(trial, pod_set.replica, outcome.placements[pod_set])}."

@@ -4,53 +4,57 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.jobs import controllers
 from nodecensus.discovery.jobs.creation import id_of, trial_with
-from nodecensus.discovery.jobs.job import Batch, Job, Part
+from nodecensus.discovery.jobs.pod_sets import PodSet, PodSetRef, PodSets
 from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, CLAIMS, DEVICE_CLASSES, VOLUME_CLAIMS
 from nodecensus.discovery.kube.pod_requests import Container, Resources
 from nodecensus.discovery.kube.pod_spec import PodSpec, WirePodSpec, slim_pod_spec
 from nodecensus.discovery.kube.quantity import format_amount, is_extended
 from nodecensus.discovery.scheduling import other_schedulers
 from nodecensus.discovery.scheduling.admission import admit, priority
-from nodecensus.discovery.scheduling.admission.incoming import Incoming
+from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 from nodecensus.discovery.scheduling.caveats import Caveats
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Refusal, RefusedError
-from nodecensus.discovery.scheduling.replica import Replica
 from nodecensus.discovery.scheduling.trial import Effort, Trial
-from nodecensus.discovery.survey import Survey
 from nodecensus.discovery.workloads.roles import Role
 from nodecensus.discovery.workloads.submission import Submission, Workload
 
 _IMPLICIT_CLASS = "deviceclass.resource.kubernetes.io/"  # Each class has such a resource name.
 
 
-def job_of_sketch(
-    survey: Survey,
-    replica: Replica,
+def job_of_synthetic_pod(
+    cluster_state: ClusterState,
+    replica: PodInfo,
     replicas: int,
     namespace: str | None,
     effort: Effort | None = None,
-) -> Job:
+) -> PodSets:
     caveats = Caveats()
-    replica = admitted_sketch(survey, replica, namespace, caveats)
-    return Job(Trial(survey, effort), [Batch(Part(0, "", "", ""), replica, replicas)], caveats)
+    replica = admitted_synthetic_pod(cluster_state, replica, namespace, caveats)
+    return PodSets(
+        Trial(cluster_state, effort), [PodSet(PodSetRef(0, "", "", ""), replica, replicas)], caveats
+    )
 
 
-def admitted_sketch(
-    survey: Survey, replica: Replica, namespace: str | None, caveats: Caveats
-) -> Replica:
+def admitted_synthetic_pod(
+    cluster_state: ClusterState, replica: PodInfo, namespace: str | None, caveats: Caveats
+) -> PodInfo:
     """Without a namespace only the default PriorityClass applies, which is the cluster's."""
     if namespace is None:
-        pod = Incoming(WirePodSpec(), survey.default_namespace, survey.cluster, caveats)
+        pod = AdmissionRequest(
+            WirePodSpec(), cluster_state.default_namespace, cluster_state.cluster, caveats
+        )
         priority.resolve(pod)
         default = slim_pod_spec(pod.spec, {})
         ranked = replace(replica.spec, priority=default.priority, may_preempt=default.may_preempt)
-        return replace(replica, spec=ranked, namespace=survey.default_namespace)
-    pool = survey.config.tenant(namespace).pool()
+        return replace(replica, spec=ranked, namespace=cluster_state.default_namespace)
+    pool = cluster_state.config.tenant(namespace).pool()
     requests = {name: format_amount(name, each) for name, each in replica.spec.requests.items()}
     spec = WirePodSpec(containers=[Container(resources=Resources(limits=requests))])
-    pod = Incoming(spec, namespace, survey.cluster, caveats, is_sketch=True)
+    pod = AdmissionRequest(spec, namespace, cluster_state.cluster, caveats, is_synthetic=True)
     admit(pod)
     admitted = slim_pod_spec(pod.spec, {})
     return replace(
@@ -66,43 +70,47 @@ def admitted_sketch(
 
 
 def job_of_submission(
-    survey: Survey,
+    cluster_state: ClusterState,
     submission: Submission,
     adds_tolerations: bool | None = None,
     effort: Effort | None = None,
-) -> Job:
-    reader = _Reader(survey, submission, adds_tolerations, effort)
+) -> PodSets:
+    reader = _Reader(cluster_state, submission, adds_tolerations, effort)
     roles = [(workload, role) for workload in submission.workloads for role in workload.roles]
-    batches = [
-        batch for number, each in enumerate(roles) for batch in reader.batches(number, *each)
+    pod_sets = [
+        pod_set for number, each in enumerate(roles) for pod_set in reader.pod_sets(number, *each)
     ]
     reader.caveats.unchecked += [f"the pods of {each}" for each in submission.opaque]
-    return Job(reader.trial, batches, reader.caveats)
+    return PodSets(reader.trial, pod_sets, reader.caveats)
 
 
 def replica_of(
-    spec: PodSpec, namespace: str, labels: Mapping[str, str], survey: Survey, caveats: Caveats
-) -> Replica:
+    spec: PodSpec,
+    namespace: str,
+    labels: Mapping[str, str],
+    cluster_state: ClusterState,
+    caveats: Caveats,
+) -> PodInfo:
     """For a pod that has passed admission."""
-    spec = other_schedulers.as_kube_scheduler_sees(spec, survey, caveats)
-    classes = _device_classes(spec, survey, caveats)
-    return Replica(spec, namespace=namespace, labels=labels, device_classes=classes)
+    spec = other_schedulers.as_kube_scheduler_sees(spec, cluster_state, caveats)
+    classes = _device_classes(spec, cluster_state, caveats)
+    return PodInfo(spec, namespace=namespace, labels=labels, device_classes=classes)
 
 
 class _Reader:
     def __init__(
         self,
-        survey: Survey,
+        cluster_state: ClusterState,
         submission: Submission,
         adds_tolerations: bool | None,
         effort: Effort | None,
     ) -> None:
-        self.trial, self._refusals = trial_with(survey, submission, effort)
+        self.trial, self._refusals = trial_with(cluster_state, submission, effort)
         self.caveats = Caveats()
         self._submission, self._adds_tolerations = submission, adds_tolerations
 
-    def batches(self, number: int, workload: Workload, role: Role) -> Iterator[Batch]:
-        part = Part(number, workload.kind.name, workload.metadata.name, role.name)
+    def pod_sets(self, number: int, workload: Workload, role: Role) -> Iterator[PodSet]:
+        ref = PodSetRef(number, workload.kind.name, workload.metadata.name, role.name)
         caveats = self.caveats if role.total else Caveats()
         _note_controller(workload, role, caveats)
         has_affinity = any(
@@ -114,16 +122,16 @@ class _Reader:
                 replica = self._replica(pod, role, group)
                 if role.groups and group.number is not None:
                     gang = id(workload), role.groups.name, group.number
-                    yield Batch(part, replica, count, refusal, gang)
+                    yield PodSet(ref, replica, count, refusal, gang)
                 else:
                     total = count * (role.groups.count if role.groups else 1)
-                    yield Batch(
-                        part, replica, total, refusal, id(workload) if has_affinity else None
+                    yield PodSet(
+                        ref, replica, total, refusal, id(workload) if has_affinity else None
                     )
 
     def _admitted(
         self, workload: Workload, spec: WirePodSpec, caveats: Caveats
-    ) -> tuple[Incoming, Refusal | None]:
+    ) -> tuple[AdmissionRequest, Refusal | None]:
         namespace, cluster = workload.metadata.namespace, self.trial.cluster
         claims = []
         for claim in spec.resource_claims:
@@ -136,7 +144,7 @@ class _Reader:
             else:
                 claims.append(claim)
         spec = replace(spec, resource_claims=tuple(claims))
-        pod = Incoming(spec, namespace, cluster, caveats, self._adds_tolerations)
+        pod = AdmissionRequest(spec, namespace, cluster, caveats, self._adds_tolerations)
         try:
             admit(pod)
         except RefusedError as error:
@@ -149,14 +157,14 @@ class _Reader:
         ]
         return pod, next(filter(None, map(self._refusals.get, needed)), None)
 
-    def _replica(self, pod: Incoming, role: Role, group: controllers.Group) -> Replica:
-        survey, spec = self.trial.survey, slim_pod_spec(pod.spec, group.labels)
+    def _replica(self, pod: AdmissionRequest, role: Role, group: controllers.Group) -> PodInfo:
+        cluster_state, spec = self.trial.cluster_state, slim_pod_spec(pod.spec, group.labels)
         spec = controllers.with_exclusive_topology(spec, role.groups, group)
         return replace(
-            replica_of(spec, pod.namespace, group.labels, survey, pod.caveats),
+            replica_of(spec, pod.namespace, group.labels, cluster_state, pod.caveats),
             node_name=pod.spec.node_name or None,
             tenant=pod.namespace,
-            tenant_pool=survey.config.tenant(pod.namespace).pool(),
+            tenant_pool=cluster_state.config.tenant(pod.namespace).pool(),
             quota_charges=pod.quota_charges,
             lacks_tolerations=pod.lacks_tolerations,
         )
@@ -174,9 +182,9 @@ def _note_controller(workload: Workload, role: Role, caveats: Caveats) -> None:
         caveats.undecided.append(f"the stages of {workload}, whose pods never all run at once")
 
 
-def _device_classes(spec: PodSpec, survey: Survey, caveats: Caveats) -> dict[str, str]:
+def _device_classes(spec: PodSpec, cluster_state: ClusterState, caveats: Caveats) -> dict[str, str]:
     """Return the class through which DRA serves each extended resource. The newest one counts."""
-    cluster, found = survey.cluster, {}
+    cluster, found = cluster_state.cluster, {}
     resources = list(filter(is_extended, spec.requests))
     for each in sorted(cluster.all(DEVICE_CLASSES).values(), key=lambda each: each.created):
         for name in (each.extended_resource, _IMPLICIT_CLASS + each.name):

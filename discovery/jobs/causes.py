@@ -4,8 +4,8 @@ from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.filters.node_resources_fit import NodeResourcesFit
 from nodecensus.discovery.scheduling.placement import Placement
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Code
-from nodecensus.discovery.scheduling.replica import Replica
 from nodecensus.discovery.scheduling.trial import Trial
 
 CAPACITY = "capacity"
@@ -34,18 +34,18 @@ WORDS = {
 CHOICE_OF_NODES = (Code.OUTSIDE_TENANT_POOL, Code.OTHER_NODE_NAME, Code.NODE_AFFINITY)
 
 
-def cause_of(trial: Trial, replica: Replica, placement: Placement) -> str:
+def cause_of(trial: Trial, replica: PodInfo, placement: Placement) -> str:
     """A taint is a cause only on a node that has room, and so for the other rules."""
     if placement.refusal:
         return f"{placement.refusal.by}: {placement.refusal.message}"
     resources = NodeResourcesFit(replica, trial, Caveats())
-    resources.prepare()
+    resources.pre_filter()
     of_meant, of_others = set(), set()
     for name, rejections in placement.last_rejections().items():
         state, first = trial.node(name), rejections[0]
         if has_the_hardware(trial, replica, state):
             is_meant = first.code not in CHOICE_OF_NODES and replica.spec.selects_node(state.node)
-            has_room = first.is_undecided or not resources.reject(state)
+            has_room = first.is_undecided or not resources.filter(state)
             if is_meant:
                 of_meant.add(WORDS[first.code] if has_room else CAPACITY)
             else:
@@ -56,7 +56,7 @@ def cause_of(trial: Trial, replica: Replica, placement: Placement) -> str:
     return " and ".join(causes) or CAPACITY
 
 
-def has_the_hardware(trial: Trial, replica: Replica, state: NodeState) -> bool:
+def has_the_hardware(trial: Trial, replica: PodInfo, state: NodeState) -> bool:
     """Tell whether the node is large enough, and of the right sort, whatever runs on it."""
     if replica.devices and not replica.devices.model_on(state):
         return False

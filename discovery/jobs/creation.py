@@ -5,38 +5,40 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import CLAIMS, QUOTAS, VOLUME_CLAIMS, VOLUMES, ApiKind
 from nodecensus.discovery.kube.wire import namespace_of
 from nodecensus.discovery.scheduling.admission.resource_quota import (
     ONE,
-    Usage,
+    QuotaUsage,
     usage_of_claim,
     usage_of_volume,
 )
-from nodecensus.discovery.scheduling.ledger import Cost
+from nodecensus.discovery.scheduling.quota_tracker import Cost
 from nodecensus.discovery.scheduling.rejection import Refusal
 from nodecensus.discovery.scheduling.trial import Effort, Trial
-from nodecensus.discovery.survey import Survey
 from nodecensus.discovery.workloads.submission import Submission, Workload
 
 ObjectId = tuple[str, str]  # The name of its kind, and its key.
 
 
 def trial_with(
-    survey: Survey, submission: Submission, effort: Effort | None
+    cluster_state: ClusterState, submission: Submission, effort: Effort | None
 ) -> tuple[Trial, dict[ObjectId, Refusal]]:
     """Return the trial, and the objects that a ResourceQuota has refused."""
-    trial = Trial(replace(survey, cluster=_applied(survey.cluster, submission)), effort)
+    trial = Trial(
+        replace(cluster_state, cluster=_applied(cluster_state.cluster, submission)), effort
+    )
     refusals = {}
-    for (kind, key), usage in _usages(submission, survey.cluster, trial.cluster):
+    for (kind, key), usage in _usages(submission, cluster_state.cluster, trial.cluster):
         quotas = trial.cluster.in_namespace(QUOTAS, namespace_of(key))
         cost = Cost(None, {}, {quota.key: usage for quota in quotas if not quota.scopes})
-        allowance = trial.ledger.allowance(cost)
-        if allowance.refusal and not allowance.replicas:
-            refusals[kind, key] = allowance.refusal
+        headroom = trial.quotas.headroom(cost)
+        if headroom.refusal and not headroom.replicas:
+            refusals[kind, key] = headroom.refusal
         else:
-            trial.ledger.charge(cost)
+            trial.quotas.charge(cost)
     return trial, refusals
 
 
@@ -62,7 +64,7 @@ def _merged(kind: ApiKind[Any], old: Any, new: Any) -> Any:
 
 def _usages(
     submission: Submission, before: Cluster, after: Cluster
-) -> Iterator[tuple[ObjectId, Usage]]:
+) -> Iterator[tuple[ObjectId, QuotaUsage]]:
     for kind, new in submission.created:
         if kind is CLAIMS and new.key not in before.all(kind):
             yield (kind.name, new.key), usage_of_claim(new.spec)
@@ -71,4 +73,4 @@ def _usages(
     for workload in submission.workloads:
         if workload.kind.group and not workload.is_stored:  # Pods are charged as they are placed.
             counted_as = f"count/{workload.kind.name.lower()}s.{workload.kind.group}"
-            yield id_of(workload), Usage({counted_as: ONE})
+            yield id_of(workload), QuotaUsage({counted_as: ONE})

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from nodecensus.discovery.jobs.job import Batch
 from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.scheduling.filter import NODE_NAME
 from nodecensus.discovery.scheduling.placement import Placer
 from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejections
 from nodecensus.discovery.scheduling.trial import Trial
 
-Place = Callable[[Trial, Sequence[Batch], Collection[str]], Outcome]  # It forks the trial.
+Place = Callable[[Trial, Sequence[PodSet], Collection[str]], Outcome]  # It forks the trial.
 
 
 class _Prospect(NamedTuple):
@@ -32,18 +32,18 @@ def domains_of(trial: Trial, nodes: Collection[str], key: str) -> dict[str, list
 
 
 def place_within(
-    trial: Trial, batches: Sequence[Batch], nodes: Collection[str], key: str, place: Place
+    trial: Trial, pod_sets: Sequence[PodSet], nodes: Collection[str], key: str, place: Place
 ) -> Outcome:
     """Use the tightest domain that takes them all, or else the one that takes the most."""
-    domains, requested = domains_of(trial, nodes, key), sum(batch.count for batch in batches)
-    bounds = {batch: _Bounds(trial, batch, nodes) for batch in batches}
+    domains, requested = domains_of(trial, nodes, key), sum(pod_set.count for pod_set in pod_sets)
+    bounds = {pod_set: _Bounds(trial, pod_set, nodes) for pod_set in pod_sets}
     prospects = sorted(_prospect(bounds, *each) for each in domains.items())
-    best = place(trial, batches, domains[prospects[0].value] if prospects else ())
+    best = place(trial, pod_sets, domains[prospects[0].value] if prospects else ())
     best.domain = prospects[0].value if prospects else None
     for prospect in prospects[1:]:
         if requested - prospect.shortfall <= best.placed or trial.effort.is_spent:
             break
-        outcome = place(trial, batches, domains[prospect.value])
+        outcome = place(trial, pod_sets, domains[prospect.value])
         if outcome.placed > best.placed:
             best, outcome.domain = outcome, prospect.value
 
@@ -51,12 +51,12 @@ def place_within(
     no_label = (Rejection(Code.NO_TOPOLOGY_LABEL, f"node(s) had no label {key}"),)
     unlabelled = {name: no_label for name in nodes if name not in labelled}
     inside = set(domains[best.domain]) if best.domain is not None else set()
-    for batch, placement in best.placements.items():
+    for pod_set, placement in best.placements.items():
         outside = {
-            name: each for name, each in bounds[batch].rejections.items() if name not in inside
+            name: each for name, each in bounds[pod_set].rejections.items() if name not in inside
         }
         placement.rejections = unlabelled | outside | placement.rejections
-        placement.rooms = bounds[batch].rooms
+        placement.rooms = bounds[pod_set].rooms
     if not best.placed:
         best.domain = None
     return best
@@ -65,9 +65,9 @@ def place_within(
 class _Bounds:
     """The most that each node could take of one batch, wherever the other pods go."""
 
-    def __init__(self, trial: Trial, batch: Batch, nodes: Collection[str]) -> None:
-        placer = Placer(trial, batch.replica, batch.count)
-        placer.assess(() if batch.refusal or trial.effort.is_spent else nodes)
+    def __init__(self, trial: Trial, pod_set: PodSet, nodes: Collection[str]) -> None:
+        placer = Placer(trial, pod_set.replica, pod_set.count)
+        placer.assess(() if pod_set.refusal or trial.effort.is_spent else nodes)
         self.rejections: dict[str, Rejections] = placer.placement.rejections
         self.rooms = placer.placement.rooms
         self.at_best = self.rooms | {
@@ -76,15 +76,15 @@ class _Bounds:
             if rejections[0].more_pods_could_help
         }
         self.free_devices = {
-            name: batch.replica.free_devices_on(trial.node(name)) for name in self.at_best
+            name: pod_set.replica.free_devices_on(trial.node(name)) for name in self.at_best
         }
 
 
-def _prospect(bounds: dict[Batch, _Bounds], value: str, nodes: list[str]) -> _Prospect:
+def _prospect(bounds: dict[PodSet, _Bounds], value: str, nodes: list[str]) -> _Prospect:
     shortfall = free_devices = room = 0
-    for batch, each in bounds.items():
+    for pod_set, each in bounds.items():
         its_room = sum(each.at_best.get(name, 0) for name in nodes)
-        shortfall += max(batch.count - its_room, 0)
+        shortfall += max(pod_set.count - its_room, 0)
         free_devices += sum(each.free_devices.get(name, 0) for name in nodes)
         room += its_room
     return _Prospect(shortfall, free_devices, room, value)

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from nodecensus.discovery.jobs.domains import domains_of
-from nodecensus.discovery.jobs.gangs import place_batches
-from nodecensus.discovery.jobs.job import Job
+from nodecensus.discovery.jobs.gangs import place_pod_sets
 from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSets
 from nodecensus.discovery.scheduling.preemption import may_preempt, preempt
 
 
@@ -17,16 +17,16 @@ class Preemption:
 
 
 def with_preemption(
-    job: Job, outcome: Outcome, within: str | None = None, any_node: bool = False
+    job: PodSets, outcome: Outcome, within: str | None = None, any_node: bool = False
 ) -> Preemption | None:
-    trial, nodes = job.trial, job.trial.survey.selected
-    if not any(may_preempt(batch.replica, trial.cluster) for batch in outcome.short()):
+    trial, nodes = job.trial, job.trial.cluster_state.selected
+    if not any(may_preempt(pod_set.replica, trial.cluster) for pod_set in outcome.short()):
         return None
     if within is None:
         best = _preempting(outcome, nodes, any_node)
     else:
         domains = domains_of(trial, nodes, within).values()
-        options = [_preempting(place_batches(trial, job.batches, each), each) for each in domains]
+        options = [_preempting(place_pod_sets(trial, job.pod_sets, each), each) for each in domains]
         best = max(
             options, key=lambda each: (each.placed, -len(each.victims)), default=Preemption(0, ())
         )
@@ -35,12 +35,12 @@ def with_preemption(
 
 def _preempting(outcome: Outcome, nodes: Collection[str], any_node: bool = False) -> Preemption:
     trial, placed = outcome.trial.fork(), outcome.placed
-    for batch in outcome.short():
+    for pod_set in outcome.short():
         if (
-            may_preempt(batch.replica, trial.cluster)
-            and not batch.refusal
+            may_preempt(pod_set.replica, trial.cluster)
+            and not pod_set.refusal
             and not trial.effort.is_spent
         ):
-            unplaced = batch.count - outcome.placements[batch].placed
-            placed += preempt(trial, nodes, batch.replica, unplaced, any_node).placed
+            unplaced = pod_set.count - outcome.placements[pod_set].placed
+            placed += preempt(trial, nodes, pod_set.replica, unplaced, any_node).placed
     return Preemption(placed, tuple(sorted(pod.key for pod in trial.evicted())))

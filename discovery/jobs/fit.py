@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nodecensus.discovery.jobs.causes import cause_of
+from nodecensus.discovery.jobs.caveats import PREEMPTION_ORDER, SEARCH_CUT_SHORT, caveats_of
 from nodecensus.discovery.jobs.domains import place_within
-from nodecensus.discovery.jobs.doubts import PREEMPTION_ORDER, SEARCH_CUT_SHORT, doubts_of
 from nodecensus.discovery.jobs.evictions import Preemption, with_preemption
-from nodecensus.discovery.jobs.gangs import place_batches
-from nodecensus.discovery.jobs.job import Job, Part
+from nodecensus.discovery.jobs.gangs import place_pod_sets
 from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSetRef, PodSets
 from nodecensus.discovery.kube.kinds import BUDGETS
 from nodecensus.discovery.scheduling.rejection import Rejections
 
-Verdict = Literal["yes", "no", "unknown"]
+FitVerdict = Literal["yes", "no", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ class Fit:
     rejected: Mapping[str, tuple[str, ...]]  # The nodes that can't take even one, with the reasons.
     limited_by: Literal["capacity", "quota", "admission"] | None
     unchecked: tuple[str, ...]  # What we could not evaluate.
-    verdict: Verdict = "unknown"
+    verdict: FitVerdict = "unknown"
     assumed: tuple[str, ...] = ()  # What we took for granted. It doesn't change the verdict.
     workloads: tuple[WorkloadFit, ...] = ()
     with_preemption: Preemption | None = None
@@ -46,9 +46,9 @@ class Fit:
     cause: str | None = None  # `limited_by`, more exactly and in words.
 
 
-def fit(job: Job, within: str | None = None) -> Fit:
+def fit(job: PodSets, within: str | None = None) -> Fit:
     outcome = place_job(job, within)
-    caveats = doubts_of(job, outcome)
+    caveats = caveats_of(job, outcome)
     if outcome.domain is not None:
         caveats.assumed.append(f"the pods are given the node selector {within}={outcome.domain}")
     preemption = with_preemption(job, outcome, within)
@@ -60,14 +60,14 @@ def fit(job: Job, within: str | None = None) -> Fit:
         caveats.assumed.append(PREEMPTION_ORDER)
 
     limited_by: Literal["capacity", "quota", "admission"] | None = None
-    verdict: Verdict = "unknown" if caveats.unchecked else "yes"
+    verdict: FitVerdict = "unknown" if caveats.unchecked else "yes"
     cause, unchecked = None, caveats.unchecked
     if short := outcome.short():
         # A refusal is certain, and so it comes before what the nodes say.
-        batch = next((each for each in short if outcome.placements[each].refusal), short[0])
-        placement = outcome.placements[batch]
+        pod_set = next((each for each in short if outcome.placements[each].refusal), short[0])
+        placement = outcome.placements[pod_set]
         limited_by = placement.refusal.by if placement.refusal else "capacity"
-        cause = cause_of(outcome.trial, batch.replica, placement)
+        cause = cause_of(outcome.trial, pod_set.replica, placement)
         verdict = "unknown" if caveats.undecided and not placement.refusal else "no"
         unchecked = unchecked + caveats.undecided
 
@@ -90,17 +90,17 @@ def fit(job: Job, within: str | None = None) -> Fit:
     )
 
 
-def place_job(job: Job, within: str | None = None) -> Outcome:
-    nodes = job.trial.survey.selected
+def place_job(job: PodSets, within: str | None = None) -> Outcome:
+    nodes = job.trial.cluster_state.selected
     if within is None:
-        return place_batches(job.trial, job.batches, nodes)
-    return place_within(job.trial, job.batches, nodes, within, place_batches)
+        return place_pod_sets(job.trial, job.pod_sets, nodes)
+    return place_within(job.trial, job.pod_sets, nodes, within, place_pod_sets)
 
 
 def _rejections(outcome: Outcome) -> Mapping[str, Rejections]:
     """Those of the first batch that falls short, or else of the hardest."""
-    batches = outcome.short() or [each for each in outcome.placements if each.count]
-    return outcome.placements[(batches or list(outcome.placements))[0]].rejections
+    pod_sets = outcome.short() or [each for each in outcome.placements if each.count]
+    return outcome.placements[(pod_sets or list(outcome.placements))[0]].rejections
 
 
 def _messages(
@@ -117,12 +117,12 @@ def _messages(
 
 
 def _workloads(outcome: Outcome) -> tuple[WorkloadFit, ...]:
-    requested, placements = Counter[Part](), dict[Part, Counter[str]]()
-    for batch, placement in outcome.placements.items():
-        if batch.part.kind:  # A sketch is no workload.
-            requested[batch.part] += batch.count
-            placements.setdefault(batch.part, Counter()).update(placement.replicas_by_node)
+    requested, placements = Counter[PodSetRef](), dict[PodSetRef, Counter[str]]()
+    for pod_set, placement in outcome.placements.items():
+        if pod_set.ref.kind:  # A sketch is no workload.
+            requested[pod_set.ref] += pod_set.count
+            placements.setdefault(pod_set.ref, Counter()).update(placement.replicas_by_node)
     return tuple(
-        WorkloadFit(part.kind, part.name, part.role, requested[part], nodes.total(), dict(nodes))
-        for part, nodes in sorted(placements.items())
+        WorkloadFit(ref.kind, ref.name, ref.role, requested[ref], nodes.total(), dict(nodes))
+        for ref, nodes in sorted(placements.items())
     )

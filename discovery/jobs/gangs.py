@@ -3,20 +3,20 @@
 from collections.abc import Collection, Hashable, Sequence
 
 from nodecensus.discovery.jobs.domains import place_within
-from nodecensus.discovery.jobs.job import Batch
 from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.scheduling.placement import Placement, place
 from nodecensus.discovery.scheduling.trial import Trial
 
 _MOST_ORDERS = 4
 _MOST_DETAILED = 100  # Later batches that fit don't keep what each node said.
 
-Gang = list[Batch]
+Gang = list[PodSet]
 
 
-def place_batches(trial: Trial, batches: Sequence[Batch], nodes: Collection[str]) -> Outcome:
+def place_pod_sets(trial: Trial, pod_sets: Sequence[PodSet], nodes: Collection[str]) -> Outcome:
     """Return a way to place them all. If we find none, return how far the hardest first gets."""
-    gangs = _gangs(batches)
+    gangs = _gangs(pod_sets)
     first = outcome = _in_order(trial, gangs, nodes)
     for _ in range(min(len(gangs), _MOST_ORDERS) - 1):
         short = outcome.short()
@@ -25,7 +25,7 @@ def place_batches(trial: Trial, batches: Sequence[Batch], nodes: Collection[str]
         gangs = sorted(gangs, key=lambda gang: short[0] not in gang)
         outcome = _in_order(trial, gangs, nodes)
     # Workloads that seek each other's pods need a domain with room for all of them.
-    for key in _affinity_keys(batches):
+    for key in _affinity_keys(pod_sets):
         if len(gangs) > 1 and not outcome.is_complete:
             in_order = [each for gang in gangs for each in gang]
             outcome = place_within(trial, in_order, nodes, key, _in_turn)
@@ -34,15 +34,15 @@ def place_batches(trial: Trial, batches: Sequence[Batch], nodes: Collection[str]
     return chosen
 
 
-def _gangs(batches: Sequence[Batch]) -> list[Gang]:
+def _gangs(pod_sets: Sequence[PodSet]) -> list[Gang]:
     gangs: dict[Hashable, Gang] = {}
-    for batch in sorted(batches, key=lambda batch: batch.replica.size, reverse=True):
-        gangs.setdefault(batch if batch.gang is None else batch.gang, []).append(batch)
+    for pod_set in sorted(pod_sets, key=lambda pod_set: pod_set.replica.size, reverse=True):
+        gangs.setdefault(pod_set if pod_set.gang is None else pod_set.gang, []).append(pod_set)
     return list(gangs.values())
 
 
-def _affinity_keys(batches: Sequence[Batch]) -> list[str]:
-    terms = (term for batch in batches for term in batch.replica.spec.pod_affinity)
+def _affinity_keys(pod_sets: Sequence[PodSet]) -> list[str]:
+    terms = (term for pod_set in pod_sets for term in pod_set.replica.spec.pod_affinity)
     return list(dict.fromkeys(term.topology_key for term in terms))
 
 
@@ -50,8 +50,8 @@ def _in_order(trial: Trial, gangs: Sequence[Gang], nodes: Collection[str]) -> Ou
     whole = Outcome(trial)
     for gang in gangs:
         outcome = _place_gang(whole.trial, gang, nodes)
-        for batch, placement in outcome.placements.items():
-            if len(whole.placements) >= _MOST_DETAILED and placement.placed == batch.count:
+        for pod_set, placement in outcome.placements.items():
+            if len(whole.placements) >= _MOST_DETAILED and placement.placed == pod_set.count:
                 placement.rejections, placement.rooms = {}, {}
         whole.trial = outcome.trial
         whole.placements |= outcome.placements
@@ -71,14 +71,14 @@ def _place_gang(trial: Trial, gang: Gang, nodes: Collection[str]) -> Outcome:
     return best
 
 
-def _in_turn(trial: Trial, batches: Sequence[Batch], nodes: Collection[str]) -> Outcome:
+def _in_turn(trial: Trial, pod_sets: Sequence[PodSet], nodes: Collection[str]) -> Outcome:
     outcome = Outcome(trial.fork())
-    for batch in batches:
-        if batch.refusal:
-            outcome.add(batch, Placement(refusal=batch.refusal))
+    for pod_set in pod_sets:
+        if pod_set.refusal:
+            outcome.add(pod_set, Placement(refusal=pod_set.refusal))
         else:
-            outcome.add(batch, place(outcome.trial, nodes, batch.replica, batch.count))
-    if len(batches) > 1:
+            outcome.add(pod_set, place(outcome.trial, nodes, pod_set.replica, pod_set.count))
+    if len(pod_sets) > 1:
         _give_another_turn(outcome, nodes)
     return outcome
 
@@ -88,8 +88,8 @@ def _give_another_turn(outcome: Outcome, nodes: Collection[str]) -> None:
     before = -1
     while outcome.placed > before and not outcome.trial.effort.is_spent:
         before = outcome.placed
-        for batch in outcome.short():
-            spec, earlier = batch.replica.spec, outcome.placements[batch]
+        for pod_set in outcome.short():
+            spec, earlier = pod_set.replica.spec, outcome.placements[pod_set]
             if (spec.pod_affinity or spec.spread) and not earlier.refusal:
-                unplaced = batch.count - earlier.placed
-                outcome.add(batch, place(outcome.trial, nodes, batch.replica, unplaced))
+                unplaced = pod_set.count - earlier.placed
+                outcome.add(pod_set, place(outcome.trial, nodes, pod_set.replica, unplaced))

@@ -5,16 +5,16 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from nodecensus.discovery.accelerators.node_info import NodeState
-from nodecensus.discovery.jobs.job import Batch
 from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.quantity import format_amount, is_extended
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.filters.node_resources_fit import NodeResourcesFit, held_by
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.indexes import nodes_by_resource
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Code, Rejections, Shortage
-from nodecensus.discovery.scheduling.replica import Replica
 from nodecensus.discovery.scheduling.trial import Trial
 
 _MOST_NODES, _MOST_PODS = 5, 10
@@ -30,7 +30,7 @@ class NearNode:
     has: Mapping[str, str]
 
 
-def is_of_the_sort(trial: Trial, replica: Replica, state: NodeState) -> bool:
+def is_of_the_sort(trial: Trial, replica: PodInfo, state: NodeState) -> bool:
     """Tell whether the node has the sort of devices that it asks for, however few."""
     if replica.devices:
         return replica.devices.model_on(state) is not None
@@ -41,21 +41,21 @@ def is_of_the_sort(trial: Trial, replica: Replica, state: NodeState) -> bool:
     )
 
 
-def nodes_worth_trying(trial: Trial, replicas: Iterable[Replica]) -> Collection[str]:
+def nodes_worth_trying(trial: Trial, replicas: Iterable[PodInfo]) -> Collection[str]:
     """Leave out the nodes that have none of the resources that the replicas ask for."""
     nodes: dict[str, None] = {}
     for replica in replicas:
         resource = next(filter(is_extended, replica.spec.requests), None)
         if resource is None or replica.device_classes:
-            return trial.survey.states
+            return trial.cluster_state.states
         nodes |= dict.fromkeys(trial.derived(nodes_by_resource).get(resource, ()))
     return nodes
 
 
-def meant_nodes(outcome: Outcome, batch: Batch) -> dict[str, Rejections]:
+def meant_nodes(outcome: Outcome, pod_set: PodSet) -> dict[str, Rejections]:
     """Return the rejected nodes of its hardware: those that it selects, if there are any."""
-    trial, replica = outcome.trial, batch.replica
-    rejected = outcome.placements[batch].last_rejections()
+    trial, replica = outcome.trial, pod_set.replica
+    rejected = outcome.placements[pod_set].last_rejections()
     of_the_sort = {
         name: each
         for name, each in rejected.items()
@@ -69,15 +69,15 @@ def meant_nodes(outcome: Outcome, batch: Batch) -> dict[str, Rejections]:
     return selected or of_the_sort
 
 
-def nearest_nodes(outcome: Outcome, batch: Batch) -> tuple[NearNode, ...]:
+def nearest_nodes(outcome: Outcome, pod_set: PodSet) -> tuple[NearNode, ...]:
     """Those that evictions could cure come first, and the least lacking among them."""
-    trial, rejected = outcome.trial.fork(), meant_nodes(outcome, batch)
+    trial, rejected = outcome.trial.fork(), meant_nodes(outcome, pod_set)
     trial.frees_claims = True
-    framework = Framework(batch.replica, trial)
-    resources = NodeResourcesFit(batch.replica, trial, Caveats())
-    resources.prepare()
+    framework = Framework(pod_set.replica, trial)
+    resources = NodeResourcesFit(pod_set.replica, trial, Caveats())
+    resources.pre_filter()
     shortages = {
-        name: [each.shortage for each in resources.reject(trial.node(name)) if each.shortage]
+        name: [each.shortage for each in resources.filter(trial.node(name)) if each.shortage]
         if trial.node(name).usage_is_known
         else []
         for name in rejected

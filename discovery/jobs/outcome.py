@@ -2,14 +2,14 @@
 
 import msgspec
 
-from nodecensus.discovery.jobs.job import Batch
+from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.scheduling.placement import Placement
 from nodecensus.discovery.scheduling.trial import Trial
 
 
 class Outcome(msgspec.Struct):
     trial: Trial
-    placements: dict[Batch, Placement] = {}  # In the order that they were placed.
+    placements: dict[PodSet, Placement] = {}  # In the order that they were placed.
     domain: str | None = None  # If they were kept within one.
 
     @property
@@ -20,14 +20,14 @@ class Outcome(msgspec.Struct):
     def is_complete(self) -> bool:
         return not self.short()
 
-    def short(self) -> list[Batch]:
-        return [batch for batch, each in self.placements.items() if each.placed < batch.count]
+    def short(self) -> list[PodSet]:
+        return [pod_set for pod_set, each in self.placements.items() if each.placed < pod_set.count]
 
-    def add(self, batch: Batch, placement: Placement) -> None:
+    def add(self, pod_set: PodSet, placement: Placement) -> None:
         """A batch may have several turns."""
-        if earlier := self.placements.get(batch):
+        if earlier := self.placements.get(pod_set):
             placement.replicas_by_node = earlier.replicas_by_node + placement.replicas_by_node
             placement.caveats.extend(earlier.caveats)
             for name in earlier.replicas_by_node.keys() & placement.rejections.keys():
                 placement.stops[name] = placement.rejections.pop(name)
-        self.placements[batch] = placement
+        self.placements[pod_set] = placement

@@ -5,32 +5,32 @@ from collections.abc import Hashable, Iterable
 from msgspec.structs import replace
 
 from nodecensus.discovery.jobs.batches import replica_of
-from nodecensus.discovery.jobs.job import Batch, Job, Part
+from nodecensus.discovery.jobs.pod_sets import PodSet, PodSetRef, PodSets
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.device_requests import ClaimSpec
 from nodecensus.discovery.kube.kinds import CLAIMS, VOLUME_CLAIMS
 from nodecensus.discovery.kube.pod_spec import PodClaim, PodSpec
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.scheduling.caveats import Caveats
-from nodecensus.discovery.scheduling.replica import Replica
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.trial import Trial
 
 
-def job_of_pods(trial: Trial, pods: Iterable[Pod]) -> Job:
+def job_of_pods(trial: Trial, pods: Iterable[Pod]) -> PodSets:
     shapes: dict[Hashable, list[Pod]] = {}
     for pod in pods:
         shapes.setdefault(shape_of(trial, pod), []).append(pod)
     keys = frozenset(pod.key for alike in shapes.values() for pod in alike)
-    caveats, batches = Caveats(), []
+    caveats, pod_sets = Caveats(), []
     for number, [first, *others] in enumerate(shapes.values()):
         replica = replace(replica_of_pod(trial, first, caveats), stands_for=keys)
-        batches.append(Batch(Part(number, "Pod", first.name, ""), replica, 1 + len(others)))
-    return Job(trial, batches, caveats)
+        pod_sets.append(PodSet(PodSetRef(number, "Pod", first.name, ""), replica, 1 + len(others)))
+    return PodSets(trial, pod_sets, caveats)
 
 
-def replica_of_pod(trial: Trial, pod: Pod, caveats: Caveats) -> Replica:
+def replica_of_pod(trial: Trial, pod: Pod, caveats: Caveats) -> PodInfo:
     spec, own_claims = _with_its_claims(trial.cluster, pod)
-    replica = replica_of(spec, pod.namespace, pod.labels, trial.survey, caveats)
+    replica = replica_of(spec, pod.namespace, pod.labels, trial.cluster_state, caveats)
     return replace(replica, stands_for=frozenset([pod.key]), own_claims=own_claims)
 
 

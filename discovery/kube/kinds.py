@@ -11,7 +11,7 @@ from nodecensus.discovery.kube import device_requests, pod_classes, policies, st
 from nodecensus.discovery.kube.claims import ResourceClaim, decode_claim
 from nodecensus.discovery.kube.namespaces import Namespace, decode_namespace
 from nodecensus.discovery.kube.nodes import Node, decode_node
-from nodecensus.discovery.kube.owners import Controlled, Owner, decode_controlled
+from nodecensus.discovery.kube.owners import Owner, StoredWorkload, decode_workload
 from nodecensus.discovery.kube.pods import FINISHED_PHASES, Pod, decode_pod
 from nodecensus.discovery.kube.slices import ResourceSlice, decode_slice
 from nodecensus.discovery.kube.taint_rules import DeviceTaintRule, decode_taint_rule
@@ -145,13 +145,13 @@ def _stands_for_its_parts(owner: Owner) -> bool:
     return owner.kind == "Pod" or (owner.kind != "CronJob" and kind_of_owner(owner) is not None)
 
 
-def _workload(name: str, group: str, *versions: str, resource: str = "") -> ApiKind[Controlled]:
+def _workload(name: str, group: str, *versions: str, resource: str = "") -> ApiKind[StoredWorkload]:
     resource = resource or f"{name.lower()}s"
     # A Job counts its own retries, whoever has made it.
     decoder = partial(
-        decode_controlled, stands_for_its_parts=_stands_for_its_parts, parts_keep_spec=name == "Job"
+        decode_workload, stands_for_its_parts=_stands_for_its_parts, parts_keep_spec=name == "Job"
     )
-    return ApiKind(name, resource, Controlled, decoder, group, versions or ("v1",), True)
+    return ApiKind(name, resource, StoredWorkload, decoder, group, versions or ("v1",), True)
 
 
 REPLICA_SETS, JOBS = _workload("ReplicaSet", "apps"), _workload("Job", "batch")
@@ -194,7 +194,7 @@ def kind_named(name: str, group: str | None) -> ApiKind[Any] | None:
     return _BY_NAME.get((name, group))
 
 
-def kind_of_owner(owner: Owner) -> ApiKind[Controlled] | None:
+def kind_of_owner(owner: Owner) -> ApiKind[StoredWorkload] | None:
     """Return None unless it is a workload of a kind that we read."""
     kind = kind_named(owner.kind, owner.group or None)
     return kind if kind in WORKLOADS else None

@@ -25,7 +25,7 @@ class Owner(msgspec.Struct, frozen=True, gc=False):
         return f"{self.kind}/{self.name}"
 
 
-class Controlled(msgspec.Struct, frozen=True, gc=False):
+class StoredWorkload(msgspec.Struct, frozen=True, gc=False):
     key: str  # namespace/name
     controller: Owner | None
     uid: str = ""
@@ -84,7 +84,7 @@ class _Status(Wire):
     state: _Phase | str = ""  # Volcano's has a phase.
 
 
-class _Controlled(Wire):
+class _Workload(Wire):
     metadata: _WorkloadMetadata
     spec: msgspec.Raw = msgspec.Raw()
     status: _Status = field(default_factory=_Status)
@@ -94,16 +94,16 @@ def places_pods(annotation: str) -> bool:
     return annotation.endswith(("exclusive-topology", "jobset.sigs.k8s.io/node-selector"))
 
 
-def decode_controlled(
+def decode_workload(
     json: Json, stands_for_its_parts: Callable[[Owner], bool], parts_keep_spec: bool
-) -> Controlled:
-    found = decode(json, _Controlled)
+) -> StoredWorkload:
+    found = decode(json, _Workload)
     metadata, status = found.metadata, found.status
     holding = {each.type: each.message for each in status.conditions or () if each.status == "True"}
     phase = status.state.phase if isinstance(status.state, _Phase) else status.job_deployment_status
     has_ended = metadata.deletion_timestamp or any(each in _ENDINGS for each in (*holding, phase))
     is_part = metadata.controller is not None and stands_for_its_parts(metadata.controller)
-    return Controlled(
+    return StoredWorkload(
         **metadata.identity(namespaced=True),
         controller=metadata.controller,
         spec=None if has_ended or (is_part and not parts_keep_spec) else bytes(found.spec) or None,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from nodecensus.discovery.accelerators.node_info import NodeState
-from nodecensus.discovery.jobs.job import Batch
+from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.discovery.scheduling.filters.node_resources_fit import held_by
@@ -75,13 +75,13 @@ def price_at_least(
 
 def fewest_for_several(
     trial: Trial,
-    batch: Batch,
+    pod_set: PodSet,
     unplaced: int,
     nodes: Iterable[str],
     movable_on: Callable[[str], list[Movable]],
 ) -> int:
     """No plan does better than the node that needs the fewest moves for each replica it gains."""
-    replica, best = batch.replica, math.inf
+    replica, best = pod_set.replica, math.inf
     for state in trial.states(nodes):
         needs, left = dict(replica.requests_on(state.node)), dict(state.unrequested or {})
         if replica.devices:
@@ -99,18 +99,18 @@ def fewest_for_several(
     return math.ceil(best) if best < math.inf else 1
 
 
-def lacks_devices(trial: Trial, batches: Sequence[Batch]) -> bool:
+def lacks_devices(trial: Trial, pod_sets: Sequence[PodSet]) -> bool:
     """Moves free no device, so the job's must all be free somewhere now."""
-    states = trial.survey.states.values()
+    states = trial.cluster_state.states.values()
     needed: dict[str, int] = {}
-    for batch in batches:
-        replica = batch.replica
+    for pod_set in pod_sets:
+        replica = pod_set.replica
         if replica.devices:
             free = (each.free or 0 for state in states for each in state.info.accelerators.values())
-            return sum(free) < replica.devices.count * batch.count
+            return sum(free) < replica.devices.count * pod_set.count
         of_plugins = replica.spec.requests.keys() - replica.device_classes.keys()
         for name in filter(is_extended, of_plugins):
-            needed[name] = needed.get(name, 0) + replica.spec.requests[name] * batch.count
+            needed[name] = needed.get(name, 0) + replica.spec.requests[name] * pod_set.count
     return any(
         sum(max((state.unrequested or {}).get(name, 0), 0) for state in states) < amount
         for name, amount in needed.items()

@@ -8,11 +8,11 @@ from itertools import accumulate, product
 from nodecensus.discovery.kube.affinity import HOSTNAME
 from nodecensus.discovery.kube.selector import Selector, selects
 from nodecensus.discovery.scheduling.indexes import nominees
-from nodecensus.discovery.scheduling.replica import Replica
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.trial import Trial
 
 
-def depend_on_each_other(replicas: Sequence[Replica]) -> bool:
+def depend_on_each_other(replicas: Sequence[PodInfo]) -> bool:
     """Tell whether the node of one pod can matter to another pod on a different node."""
     copies, distinct = Counter(map(id, replicas)), {id(each): each for each in replicas}.values()
     return any(
@@ -23,7 +23,7 @@ def depend_on_each_other(replicas: Sequence[Replica]) -> bool:
 
 
 def always_finds_room(
-    trial: Trial, replica: Replica, homes: Iterable[str], others: Sequence[Replica]
+    trial: Trial, replica: PodInfo, homes: Iterable[str], others: Sequence[PodInfo]
 ) -> bool:
     """Tell whether there are too few `others` to take the replica's place on all its `homes`."""
     largest_first = {
@@ -52,7 +52,7 @@ def _count_to_exceed(slack: int, running_sums: Sequence[int]) -> int:
     return next((n for n, total in enumerate(running_sums, 1) if total > slack), sys.maxsize)
 
 
-def _needs_only_resources(replica: Replica, others: Sequence[Replica]) -> bool:
+def _needs_only_resources(replica: PodInfo, others: Sequence[PodInfo]) -> bool:
     spec = replica.spec
     if spec.host_ports or spec.volume_claims or spec.own_volumes:
         return False
@@ -61,11 +61,11 @@ def _needs_only_resources(replica: Replica, others: Sequence[Replica]) -> bool:
     return not any(_repels(replica, other) or _repels(other, replica) for other in others)
 
 
-def _repels(one: Replica, other: Replica) -> bool:
+def _repels(one: PodInfo, other: PodInfo) -> bool:
     return _selects_any([term.selector for term in one.spec.pod_anti_affinity], other)
 
 
-def _selectors_across_nodes(replica: Replica) -> list[Selector | None]:
+def _selectors_across_nodes(replica: PodInfo) -> list[Selector | None]:
     spec = replica.spec
     far = [term for term in spec.pod_anti_affinity if term.topology_key != HOSTNAME]
     return [term.selector for term in (*spec.pod_affinity, *far)] + [
@@ -73,5 +73,5 @@ def _selectors_across_nodes(replica: Replica) -> list[Selector | None]:
     ]
 
 
-def _selects_any(selectors: Iterable[Selector | None], other: Replica) -> bool:
+def _selects_any(selectors: Iterable[Selector | None], other: PodInfo) -> bool:
     return any(each is not None and selects(each, other.labels) for each in selectors)

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from nodecensus.discovery.basics.spelling import listed, suggest
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.selector import NodeSelector, read_node_selector, selects
 from nodecensus.discovery.moves.blockers import Blocked, blockers_of_drain, must_some_stay
-from nodecensus.discovery.moves.movers import Movers
+from nodecensus.discovery.moves.evictability import Evictability
 from nodecensus.discovery.moves.obstacle import DrainOutcome
 from nodecensus.discovery.moves.plan import (
     FOR_EACH_POD,
@@ -19,7 +20,6 @@ from nodecensus.discovery.moves.plan import (
 )
 from nodecensus.discovery.moves.search import Search
 from nodecensus.discovery.scheduling.trial import Effort, Trial
-from nodecensus.discovery.survey import Survey
 from nodecensus.errors import InputError
 
 # The first of these that any pod has is the outcome of the whole drain.
@@ -32,17 +32,17 @@ _OUTCOMES: dict[DrainOutcome, str] = {
 
 
 def nodes_to_empty(
-    survey: Survey, named: str | Iterable[str] | None, node_selector: NodeSelector
+    cluster_state: ClusterState, named: str | Iterable[str] | None, node_selector: NodeSelector
 ) -> tuple[str, ...]:
     nodes = [named] if isinstance(named, str) else list(named or ())
     for name in nodes:
-        if name not in survey.states:
-            raise InputError(f"there is no node {name}{suggest(str(name), survey.states)}")
+        if name not in cluster_state.states:
+            raise InputError(f"there is no node {name}{suggest(str(name), cluster_state.states)}")
     if node_selector is not None:
         selector = read_node_selector(node_selector, "the node selector")
         if not selector:
             raise InputError("the node selector is empty, and would select every node")
-        states = sorted(survey.states.items())
+        states = sorted(cluster_state.states.items())
         selected = [name for name, state in states if selects(selector, state.node.labels)]
         if not selected:
             raise InputError(f"no node matches the node selector {node_selector}")
@@ -52,28 +52,28 @@ def nodes_to_empty(
     return tuple(dict.fromkeys(nodes))
 
 
-def empty_nodes(survey: Survey, nodes: tuple[str, ...]) -> Plan:
-    if unread := [name for name in nodes if survey.states[name].unrequested is None]:
+def empty_nodes(cluster_state: ClusterState, nodes: tuple[str, ...]) -> Plan:
+    if unread := [name for name in nodes if cluster_state.states[name].unrequested is None]:
         summary = f"Some pod on {listed(unread)} can't be read."
         return Plan(False, summary, is_fewest=False, emptied=nodes, drain="unknown")
     pods = [
         pod
         for name in nodes
-        for pod in survey.cluster.pods_on(name)
+        for pod in cluster_state.cluster.pods_on(name)
         if not pod.belongs_to_its_node and not pod.is_terminating
     ]
     are_empty = f"{listed(nodes)} {'is' if len(nodes) == 1 else 'are'} empty."
-    trial = for_moves(Trial(survey, Effort(THOROUGH + FOR_EACH_POD * len(pods))))
-    movers = Movers(trial)
-    search = Search(trial, movers, (), emptied=frozenset(nodes))
-    if not (is_hopeless := must_some_stay(movers, pods)):
+    trial = for_moves(Trial(cluster_state, Effort(THOROUGH + FOR_EACH_POD * len(pods))))
+    evictability = Evictability(trial)
+    search = Search(trial, evictability, (), emptied=frozenset(nodes))
+    if not (is_hopeless := must_some_stay(evictability, pods)):
         search.run(leaving=pods, at_least=len(pods))
     if search.best is not None:
         summary = f"Move {some_pods(search.best)}, and {are_empty}" if pods else are_empty
         trial.effort.left = THOROUGH
-        return plan_of(trial, movers, search.best, None, nodes, summary)
+        return plan_of(trial, evictability, search.best, None, nodes, summary)
     is_proved = is_hopeless or search.was_exhaustive
-    blocked = blockers_of_drain(trial, movers, pods, frozenset(nodes))
+    blocked = blockers_of_drain(trial, evictability, pods, frozenset(nodes))
     outcomes = (each for each in _OUTCOMES if any(pod.on_drain == each for pod in blocked))
     return Plan(
         possible=False,

@@ -6,20 +6,20 @@ from dataclasses import dataclass, field, replace
 
 from nodecensus.discovery.basics.spelling import listed
 from nodecensus.discovery.jobs.causes import CAPACITY, cause_of
-from nodecensus.discovery.jobs.doubts import STRANDING, doubts_of
+from nodecensus.discovery.jobs.caveats import STRANDING, caveats_of
 from nodecensus.discovery.jobs.fit import place_job
-from nodecensus.discovery.jobs.gangs import place_batches
-from nodecensus.discovery.jobs.job import Job
+from nodecensus.discovery.jobs.gangs import place_pod_sets
 from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSets
 from nodecensus.discovery.kube.kinds import BUDGETS
 from nodecensus.discovery.kube.ownership import kind_of_gang, owners_of
 from nodecensus.discovery.moves.blockers import Blocked, blockers_of_job
 from nodecensus.discovery.moves.bounds import fewest_for_several, lacks_devices
-from nodecensus.discovery.moves.movers import Movers, lost_by_moving
+from nodecensus.discovery.moves.contention import contention_for_job, contention_for_moves
+from nodecensus.discovery.moves.evictability import Evictability, lost_by_moving
 from nodecensus.discovery.moves.obstacle import DrainOutcome
-from nodecensus.discovery.moves.rivals import rivals_of_job, rivals_of_moves
-from nodecensus.discovery.moves.search import Found, Search, after_moves
-from nodecensus.discovery.moves.steps import Arranger, Step
+from nodecensus.discovery.moves.search import PartialPlan, Search, after_moves
+from nodecensus.discovery.moves.steps import Step, StepPlanner
 from nodecensus.discovery.scheduling.trial import Effort, Trial
 
 THOROUGH, _QUICK, FOR_EACH_POD = 1_000_000, 50_000, 1000  # In steps.
@@ -62,95 +62,99 @@ def for_moves(trial: Trial) -> Trial:
     return trial
 
 
-def search_for(job: Job, outcome: Outcome, movers: Movers, any_plan: bool) -> tuple[Search, bool]:
+def search_for(
+    job: PodSets, outcome: Outcome, evictability: Evictability, any_plan: bool
+) -> tuple[Search, bool]:
     """For a job that falls short. Also tell whether the search has proved its result."""
     trial = for_moves(job.trial)
     trial.effort = Effort(
         (_QUICK if any_plan else THOROUGH) + FOR_EACH_POD * min(job.requested, 1000),
         part_of=job.trial.effort,
     )
-    search = Search(trial, movers, job.batches)
-    if lacks_devices(trial, job.batches):
+    search = Search(trial, evictability, job.pod_sets)
+    if lacks_devices(trial, job.pod_sets):
         return search, True
-    at_least, [batch, *others] = 1, job.batches
-    spec = batch.replica.spec
+    at_least, [pod_set, *others] = 1, job.pod_sets
+    spec = pod_set.replica.spec
     if not others and not (spec.pod_affinity or spec.pod_anti_affinity or spec.spread):
-        options, unplaced = search.prospects_of(batch.replica), job.requested - outcome.placed
-        if unplaced == batch.count == 1:
+        options, unplaced = search.prospects_of(pod_set.replica), job.requested - outcome.placed
+        if unplaced == pod_set.count == 1:
             at_least = options[0].at_least.moves if options else 1
-        elif not any_plan and not (batch.replica.has_claims or spec.host_ports or spec.own_volumes):
+        elif not any_plan and not (
+            pod_set.replica.has_claims or spec.host_ports or spec.own_volumes
+        ):
             nodes = [each.node for each in options]
-            at_least = fewest_for_several(trial, batch, unplaced, nodes, search.movable_on)
+            at_least = fewest_for_several(trial, pod_set, unplaced, nodes, search.movable_on)
     search.run(at_least=at_least, any_plan=any_plan)
     is_least = search.best is not None and search.best.price.moves <= at_least
     return search, is_least or (
-        search.was_exhaustive and not any(each.replica.spec.spread for each in job.batches)
+        search.was_exhaustive and not any(each.replica.spec.spread for each in job.pod_sets)
     )
 
 
-def make_room(job: Job) -> Plan:
+def make_room(job: PodSets) -> Plan:
     outcome = place_job(job)
     if outcome.is_complete:
         return _with_job(Plan(True, "It fits now, and nothing has to move."), job, outcome)
-    refused = [batch for batch in outcome.short() if outcome.placements[batch].refusal]
+    refused = [pod_set for pod_set in outcome.short() if outcome.placements[pod_set].refusal]
     if refused:
         cause = cause_of(outcome.trial, refused[0].replica, outcome.placements[refused[0]])
         return Plan(False, f"No move can help, as it is limited by {cause}.")
     trial = for_moves(job.trial)
-    movers = Movers(trial)
-    search, is_proved = search_for(job, outcome, movers, any_plan=False)
+    evictability = Evictability(trial)
+    search, is_proved = search_for(job, outcome, evictability, any_plan=False)
     if search.best is None:
-        caveats = doubts_of(job, outcome)
+        caveats = caveats_of(job, outcome)
         return Plan(
             possible=False,
             summary=f"No moves make room for it{_because(trial, job, outcome)}.",
-            blocked=blockers_of_job(trial, movers, outcome),
+            blocked=blockers_of_job(trial, evictability, outcome),
             is_fewest=is_proved,
             warnings=() if is_proved else (f"{STOPPED}a plan may exist all the same",),
             unchecked=tuple(dict.fromkeys(caveats.unchecked + caveats.undecided)),
         )
-    found, moved = search.best, after_moves(trial, movers, search.best.moves)
+    found, moved = search.best, after_moves(trial, evictability, search.best.moves)
     assert moved is not None
     nodes = listed(list(dict.fromkeys(found.targets)))
     plan = plan_of(
-        trial, movers, found, job, (), f"Move {some_pods(found)}, and it fits on {nodes}."
+        trial, evictability, found, job, (), f"Move {some_pods(found)}, and it fits on {nodes}."
     )
-    warnings = list(rivals_of_job(moved, job, found.targets))
+    warnings = list(contention_for_job(moved, job, found.targets))
     if not is_proved:
         warnings.append(f"{STOPPED}a plan with fewer moves may exist")
     plan = replace(plan, is_fewest=is_proved, warnings=(*plan.warnings, *warnings))
-    return _with_job(plan, job, place_batches(moved, job.batches, dict.fromkeys(found.targets)))
+    return _with_job(plan, job, place_pod_sets(moved, job.pod_sets, dict.fromkeys(found.targets)))
 
 
-def _because(trial: Trial, job: Job, outcome: Outcome) -> str:
-    batch = outcome.short()[0]
-    placement = outcome.placements[batch]
+def _because(trial: Trial, job: PodSets, outcome: Outcome) -> str:
+    pod_set = outcome.short()[0]
+    placement = outcome.placements[pod_set]
     if placement.blocked:
         return f": {placement.blocked[0].message}"
-    if lacks_devices(trial, job.batches):
+    if lacks_devices(trial, job.pod_sets):
         return ": the cluster has too few free devices in all"
-    cause = cause_of(outcome.trial, batch.replica, placement)
+    cause = cause_of(outcome.trial, pod_set.replica, placement)
     return "" if cause == CAPACITY else f": it is limited by {cause}"
 
 
-def some_pods(found: Found) -> str:
+def some_pods(found: PartialPlan) -> str:
     return found.moves[0].pod.key if len(found.moves) == 1 else f"{len(found.moves)} pods"
 
 
 def plan_of(
     trial: Trial,
-    movers: Movers,
-    found: Found,
-    job: Job | None,
+    evictability: Evictability,
+    found: PartialPlan,
+    job: PodSets | None,
     emptied: Collection[str],
     summary: str,
 ) -> Plan:
-    arranger = Arranger(trial, movers, job.batches if job else (), found.targets, emptied)
-    moves, steps, is_sure, is_staged, is_a_drain = arranger.arrange(found.moves)
+    planner = StepPlanner(trial, evictability, job.pod_sets if job else (), found.targets, emptied)
+    moves, steps, is_sure, is_staged, is_a_drain = planner.arrange(found.moves)
     warnings = [
         f"{move.pod.key} loses {lost}" for move in moves if (lost := lost_by_moving(move.pod))
     ]
-    unread_jobs = [pod.key for pod, _ in moves if movers.replacements.has_unread_job(pod)]
+    unread_jobs = [pod.key for pod, _ in moves if evictability.replacements.has_unread_job(pod)]
     warnings += [
         f"the Job of {key} was not read, so the eviction may fail it" for key in unread_jobs
     ]
@@ -160,8 +164,8 @@ def plan_of(
         )
     elif is_staged:
         warnings.append("the cordons change between the moves, so keep to the order of the steps")
-    rivals = list(rivals_of_moves(trial, moves))
-    assumed, replacements = [], movers.replacements
+    contention = list(contention_for_moves(trial, moves))
+    assumed, replacements = [], evictability.replacements
     if moves and (why_unknown := trial.cluster.why_unknown(BUDGETS)):
         assumed.append(f"no PodDisruptionBudget forbids it: {why_unknown}")
     if refilling := [step.after_budget for step in steps if step.after_budget]:
@@ -191,18 +195,18 @@ def plan_of(
         ),
         steps=tuple(steps),
         is_sure=is_sure
-        and not rivals
+        and not contention
         and not unread_jobs
         and not any(kind_of_gang(pod) for pod, _ in moves),
-        warnings=(*warnings, *rivals),
+        warnings=(*warnings, *contention),
         assumed=tuple(assumed),
         emptied=tuple(emptied),
         drain="succeeds" if emptied and is_a_drain else "unknown" if emptied else None,
     )
 
 
-def _with_job(plan: Plan, job: Job, outcome: Outcome) -> Plan:
-    caveats, placements = doubts_of(job, outcome), Counter[str]()
+def _with_job(plan: Plan, job: PodSets, outcome: Outcome) -> Plan:
+    caveats, placements = caveats_of(job, outcome), Counter[str]()
     for each in outcome.placements.values():
         placements.update(each.replicas_by_node)
     warnings = [f"unchecked: {each}" for each in dict.fromkeys(caveats.unchecked)]

@@ -8,14 +8,14 @@ from msgspec.structs import replace
 
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.kube.kinds import JOBS, QUOTAS, VOLUME_CLAIMS, kind_of_owner
-from nodecensus.discovery.kube.owners import Controlled, Owner
+from nodecensus.discovery.kube.owners import Owner, StoredWorkload
 from nodecensus.discovery.kube.ownership import owners_of
 from nodecensus.discovery.kube.pod_spec import PodSpec, slim_pod_spec
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.moves.obstacle import Obstacle
 from nodecensus.discovery.moves.retries import Retries
 from nodecensus.discovery.scheduling.admission import admit
-from nodecensus.discovery.scheduling.admission.incoming import Incoming
+from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.indexes import pods_by_controller
 from nodecensus.discovery.scheduling.rejection import RefusedError
@@ -124,7 +124,7 @@ class Replacements:
             return _Maker(Obstacle(f"its {owner.kind} can't be read: {error}", "unknown"))
 
     def _maker_with(
-        self, spec: WorkloadSpec, stored: Controlled, namespace: str, owner: Owner
+        self, spec: WorkloadSpec, stored: StoredWorkload, namespace: str, owner: Owner
     ) -> _Maker:
         retries = None
         if isinstance(spec, JobSpec):
@@ -140,7 +140,7 @@ class Replacements:
         return _Maker(None, templates[0] if len(templates) == 1 else None, spec, retries)
 
     def _admitted(self, role: Role, namespace: str) -> PodSpec:
-        pod = Incoming(role.template.spec, namespace, self._cluster, Caveats(), False)
+        pod = AdmissionRequest(role.template.spec, namespace, self._cluster, Caveats(), False)
         admit(pod)
         # The old pod gives its share back, so only a quota that is overdrawn refuses the new one.
         for key, charges in pod.quota_charges.items():

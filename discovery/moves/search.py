@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import msgspec
 
-from nodecensus.discovery.jobs.gangs import place_batches
-from nodecensus.discovery.jobs.job import Batch
+from nodecensus.discovery.jobs.gangs import place_pod_sets
 from nodecensus.discovery.jobs.nearest import nodes_worth_trying
+from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.moves.bounds import Movable, Price, Prospect, price_at_least, prospects
-from nodecensus.discovery.moves.movers import Movers
+from nodecensus.discovery.moves.evictability import Evictability
 from nodecensus.discovery.scheduling.budgets import Budgets
 from nodecensus.discovery.scheduling.framework import Framework
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Shortage
-from nodecensus.discovery.scheduling.replica import Replica
 from nodecensus.discovery.scheduling.trial import Trial
 
 _STEPS_TO_BRANCH = 60
@@ -41,13 +41,13 @@ class Move(NamedTuple):
 
 
 class _Item(NamedTuple):
-    replica: Replica
+    replica: PodInfo
     replaces: Pod | None = None  # None for the job's own.
     depth: int = 0
     copies: int = 1
 
 
-class Found(msgspec.Struct, frozen=True):
+class PartialPlan(msgspec.Struct, frozen=True):
     """A plan, or with items still in its queue the start of one."""
 
     trial: Trial
@@ -61,15 +61,24 @@ class Found(msgspec.Struct, frozen=True):
 
 class Search:
     def __init__(
-        self, trial: Trial, movers: Movers, batches: Sequence[Batch], emptied: Collection[str] = ()
+        self,
+        trial: Trial,
+        evictability: Evictability,
+        pod_sets: Sequence[PodSet],
+        emptied: Collection[str] = (),
     ) -> None:
         """No pod may land on the `emptied` nodes."""
-        self._trial, self._movers, self._batches, self._emptied = trial, movers, batches, emptied
-        self._priority = min((batch.replica.spec.priority for batch in batches), default=None)
+        self._trial, self._evictability, self._pod_sets, self._emptied = (
+            trial,
+            evictability,
+            pod_sets,
+            emptied,
+        )
+        self._priority = min((pod_set.replica.spec.priority for pod_set in pod_sets), default=None)
         self._prospects: dict[int, list[Prospect]] = {}
         self._pass = _PASSES[0]
         self.movable_on = cache(self._movable_on)
-        self.best: Found | None = None
+        self.best: PartialPlan | None = None
         self.was_exhaustive = False
 
     def run(self, leaving: Sequence[Pod] = (), at_least: int = 1, any_plan: bool = False) -> None:
@@ -83,40 +92,42 @@ class Search:
             if self.was_exhaustive or self._trial.effort.is_spent:
                 return
 
-    def prospects_of(self, replica: Replica) -> list[Prospect]:
+    def prospects_of(self, replica: PodInfo) -> list[Prospect]:
         if id(replica) not in self._prospects:
             nodes = nodes_worth_trying(self._trial, [replica])
             if not replica.stands_for:
-                nodes = [name for name in nodes if name in self._trial.survey.selected]
+                nodes = [name for name in nodes if name in self._trial.cluster_state.selected]
             framework = Framework(replica, self._trial)
             self._prospects[id(replica)] = prospects(framework, nodes, self.movable_on)
         return self._prospects[id(replica)]
 
     def _movable_on(self, node: str) -> list[Movable]:
         self._trial.effort.spend(len(self._trial.cluster.pods_on(node)))
-        return self._movers.movable_on(node, self._priority)
+        return self._evictability.movable_on(node, self._priority)
 
     def _priced(self, pods: Iterable[Pod]) -> list[Movable]:
-        return [Movable(pod, self._movers.disruption(pod)) for pod in pods]
+        return [Movable(pod, self._evictability.disruption(pod)) for pod in pods]
 
     def _price_of(self, pods: Sequence[Pod]) -> Price:
-        return Price(len(pods), sum(map(self._movers.disruption, pods)))
+        return Price(len(pods), sum(map(self._evictability.disruption, pods)))
 
-    def _start(self, leaving: Sequence[Pod]) -> Found:
+    def _start(self, leaving: Sequence[Pod]) -> PartialPlan:
         trial = self._trial.fork()
         for pod in leaving:
             trial.evict(pod)
         # Those that seek other pods come last, when those have their nodes.
-        batches = sorted(
-            self._batches,
+        pod_sets = sorted(
+            self._pod_sets,
             key=lambda each: (not each.replica.spec.pod_affinity, each.replica.size),
             reverse=True,
         )
-        own = [_Item(batch.replica, copies=batch.count) for batch in batches if batch.count]
+        own = [
+            _Item(pod_set.replica, copies=pod_set.count) for pod_set in pod_sets if pod_set.count
+        ]
         queue = (*own, *self._displaced(leaving, depth=0))
-        return Found(trial, queue, self._price_of(leaving), tuple(leaving))
+        return PartialPlan(trial, queue, self._price_of(leaving), tuple(leaving))
 
-    def _explore(self, start: Found, at_least: int, any_plan: bool) -> None:
+    def _explore(self, start: PartialPlan, at_least: int, any_plan: bool) -> None:
         stack, effort = [iter([start])], self._trial.effort
         while stack and not effort.is_spent:
             found = next(stack[-1], None)
@@ -137,14 +148,16 @@ class Search:
     def _could_win(self, price: Price) -> bool:
         return self.best is None or price < self.best.price
 
-    def _successors(self, found: Found) -> Iterator[Found]:
+    def _successors(self, found: PartialPlan) -> Iterator[PartialPlan]:
         item = found.queue[0]
         framework = Framework(item.replica, found.trial.fork())
         self._trial.effort.spend(_STEPS_TO_BRANCH)
         opened = [pod.node or "" for pod in found.evicted]
         barred = {*self._emptied, item.replaces.node if item.replaces else None}
         if item.replaces:
-            homes = (each for each in self._movers.homes(framework, opened) if each not in barred)
+            homes = (
+                each for each in self._evictability.homes(framework, opened) if each not in barred
+            )
             for node in islice(homes, self._pass.homes):
                 yield self._placed(found, framework, node, (), 0)
                 if not self._could_win(found.price):
@@ -167,7 +180,7 @@ class Search:
 
     def _cures(
         self,
-        found: Found,
+        found: PartialPlan,
         framework: Framework,
         node: str,
         victims: tuple[Pod, ...],
@@ -202,11 +215,19 @@ class Search:
             spared |= {pod.key}
 
     def _may_move(self, pod: Pod, earlier: Sequence[Pod]) -> bool:
-        return not (self._movers.obstacle(pod, self._priority) or self._movers.doubt(pod, earlier))
+        return not (
+            self._evictability.obstacle(pod, self._priority)
+            or self._evictability.replacement_obstacle(pod, earlier)
+        )
 
     def _placed(
-        self, found: Found, framework: Framework, node: str, victims: Sequence[Pod], position: int
-    ) -> Found:
+        self,
+        found: PartialPlan,
+        framework: Framework,
+        node: str,
+        victims: Sequence[Pod],
+        position: int,
+    ) -> PartialPlan:
         item, *rest = found.queue
         trial = framework.trial.fork()
         Framework(item.replica, trial).assume(trial.node(node), 1)
@@ -217,7 +238,7 @@ class Search:
         if item.replaces is None:  # With spread, the order in which nodes are filled matters.
             first_prospect = position if item.copies > 1 and not item.replica.spec.spread else 0
         displaced = self._displaced(victims, item.depth + 1 if item.replaces else 0)
-        return Found(
+        return PartialPlan(
             trial=trial,
             queue=(*displaced, *rest),
             price=found.price.plus(self._price_of(victims)),
@@ -228,31 +249,33 @@ class Search:
         )
 
     def _displaced(self, pods: Sequence[Pod], depth: int) -> list[_Item]:
-        items = (_Item(self._movers.replica(pod), pod, depth) for pod in pods)
+        items = (_Item(self._evictability.replica(pod), pod, depth) for pod in pods)
         return sorted(items, key=lambda item: item.replica.size, reverse=True)
 
-    def _job_still_fits(self, found: Found) -> bool:
+    def _job_still_fits(self, found: PartialPlan) -> bool:
         """A later move may have undone what an affinity or spread rested on. Caps count too."""
-        trial = after_moves(self._trial, self._movers, found.moves)
+        trial = after_moves(self._trial, self._evictability, found.moves)
         return (
             trial is not None
-            and place_batches(trial, self._batches, dict.fromkeys(found.targets)).is_complete
+            and place_pod_sets(trial, self._pod_sets, dict.fromkeys(found.targets)).is_complete
         )
 
-    def _budgets_refill(self, found: Found) -> bool:
+    def _budgets_refill(self, found: PartialPlan) -> bool:
         """A budget refills only if each pod can land before the next is evicted."""
         if not self._trial.derived(Budgets).exhausted_before(found.evicted):
             return True
         self._trial.effort.spend(_STEPS_TO_BRANCH * len(found.moves))
-        return one_at_a_time(self._trial, self._movers, found.moves) is not None
+        return one_at_a_time(self._trial, self._evictability, found.moves) is not None
 
 
-def one_at_a_time(trial: Trial, movers: Movers, moves: Sequence[Move]) -> list[Move] | None:
+def one_at_a_time(
+    trial: Trial, evictability: Evictability, moves: Sequence[Move]
+) -> list[Move] | None:
     """Order the moves so that each has its node free at its turn. None if pods trade places."""
     waiting, ordered = list(moves), []
     while waiting:
         for move in waiting:
-            if landed := after_moves(trial, movers, [move]):
+            if landed := after_moves(trial, evictability, [move]):
                 break
         else:
             return None
@@ -262,13 +285,13 @@ def one_at_a_time(trial: Trial, movers: Movers, moves: Sequence[Move]) -> list[M
     return ordered
 
 
-def after_moves(trial: Trial, movers: Movers, moves: Sequence[Move]) -> Trial | None:
+def after_moves(trial: Trial, evictability: Evictability, moves: Sequence[Move]) -> Trial | None:
     """Return None if a replacement can't land once all have left."""
     trial = trial.fork()
     for move in moves:
         trial.evict(move.pod)
     for move in moves:
-        framework = Framework(movers.replica(move.pod), trial)
+        framework = Framework(evictability.replica(move.pod), trial)
         if framework.rejections(trial.node(move.to)):
             return None
         framework.assume(trial.node(move.to), 1)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from nodecensus.discovery.jobs.gangs import place_batches
-from nodecensus.discovery.jobs.job import Batch
+from nodecensus.discovery.jobs.gangs import place_pod_sets
+from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.kube.tolerations import untolerated
 from nodecensus.discovery.moves.crowding import always_finds_room, depend_on_each_other
-from nodecensus.discovery.moves.movers import Movers
+from nodecensus.discovery.moves.evictability import Evictability
 from nodecensus.discovery.moves.search import Move, after_moves, one_at_a_time
 from nodecensus.discovery.scheduling.budgets import Budgets
 from nodecensus.discovery.scheduling.filters.node_unschedulable import CORDON
@@ -39,24 +39,26 @@ class Arrangement(NamedTuple):
     is_a_drain: bool  # Only the emptied nodes lose pods, and any order of the evictions works.
 
 
-class Arranger:
+class StepPlanner:
     def __init__(
         self,
         trial: Trial,
-        movers: Movers,
-        batches: Sequence[Batch],
+        evictability: Evictability,
+        pod_sets: Sequence[PodSet],
         targets: Collection[str],
         emptied: Collection[str],
     ) -> None:
-        self._trial, self._movers, self._batches = trial, movers, batches
+        self._trial, self._evictability, self._pod_sets = trial, evictability, pod_sets
         self._targets, self._emptied = dict.fromkeys(targets), frozenset(emptied)
         self._choices = 0
 
     def arrange(self, moves: Sequence[Move]) -> Arrangement:
         sources = frozenset(move.pod.node or "" for move in moves)
         involved = sources.union(self._targets, self._emptied)
-        replicas = [self._movers.replica(move.pod) for move in moves]
-        are_apart = not depend_on_each_other([*replicas, *(each.replica for each in self._batches)])
+        replicas = [self._evictability.replica(move.pod) for move in moves]
+        are_apart = not depend_on_each_other(
+            [*replicas, *(each.replica for each in self._pod_sets)]
+        )
         at_once = [_Turn(move, involved) for move in moves]
         if sources <= self._emptied and are_apart and self._works_in_any_order(at_once):
             return self._arrangement(at_once, is_sure=True)._replace(is_a_drain=True)
@@ -85,7 +87,7 @@ class Arranger:
 
         orders = sorted(moves, key=choices), moves
         return next(
-            filter(None, (one_at_a_time(self._trial, self._movers, o) for o in orders)), None
+            filter(None, (one_at_a_time(self._trial, self._evictability, o) for o in orders)), None
         )
 
     def _homes(self, trial: Trial, turn: _Turn) -> Iterator[str]:
@@ -94,7 +96,9 @@ class Arranger:
         trial.evict(pod)
         closed = turn.cordoned if self._obeys_cordons(turn.move) else frozenset()
         opened = [each.node or "" for each in trial.evicted()]
-        homes = self._movers.homes(Framework(self._movers.replica(pod), trial), sorted(opened))
+        homes = self._evictability.homes(
+            Framework(self._evictability.replica(pod), trial), sorted(opened)
+        )
         return (node for node in homes if node not in closed)
 
     def _obeys_cordons(self, move: Move) -> bool:
@@ -103,7 +107,7 @@ class Arranger:
     def _finds_room(self, turn: _Turn, before: Sequence[_Turn]) -> bool:
         if not self._obeys_cordons(turn.move) or turn.move.to in turn.cordoned:
             return False
-        replica, *others = (self._movers.replica(each.move.pod) for each in (turn, *before))
+        replica, *others = (self._evictability.replica(each.move.pod) for each in (turn, *before))
         return always_finds_room(self._trial, replica, self._homes(self._trial, turn), others)
 
     def _works_in_any_order(self, turns: Sequence[_Turn]) -> bool:
@@ -113,7 +117,7 @@ class Arranger:
 
     def _each_first(self, turns: Sequence[_Turn]) -> Iterator[tuple[_Turn, list[_Turn]]]:
         """Yield one of each set of pods that are alike, with all the other pods."""
-        distinct = {id(self._movers.replica(turn.move.pod)): turn for turn in turns}
+        distinct = {id(self._evictability.replica(turn.move.pod)): turn for turn in turns}
         for first in distinct.values():
             yield first, [turn for turn in turns if turn is not first]
 
@@ -126,14 +130,14 @@ class Arranger:
 
     def _play(self, trial: Trial, turns: Sequence[_Turn], in_any_order: bool) -> bool:
         if not turns:
-            return place_batches(trial, self._batches, self._targets).is_complete
+            return place_pod_sets(trial, self._pod_sets, self._targets).is_complete
         for turn, rest in self._each_first(turns) if in_any_order else [(turns[0], turns[1:])]:
             options = list(islice(self._homes(trial, turn), self._choices + 1))
             self._choices -= len(options)
             if self._choices < 0 or not options or not self._emptied.isdisjoint(options):
                 return False
             for node in options:
-                landed = after_moves(trial, self._movers, [Move(turn.move.pod, node)])
+                landed = after_moves(trial, self._evictability, [Move(turn.move.pod, node)])
                 if not landed or not self._play(landed, rest, in_any_order):
                     return False
         return True

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from nodecensus.discovery.accelerators.holdings import uncounted_holder, used_by
 from nodecensus.discovery.accelerators.node_info import Accelerator, NodeState
 from nodecensus.discovery.basics.spelling import suggest
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.nodes import Taint
 from nodecensus.discovery.label_planner import LabelPlanner
 from nodecensus.discovery.labeling.rules import GPU_LABEL
 from nodecensus.discovery.reports.unknown_resources import config_row_for, unknown_resources
-from nodecensus.discovery.survey import Survey
 from nodecensus.errors import InputError
 
 _WIDER_RULE = (
@@ -45,10 +45,12 @@ class Explanation:
     unknown_resources: Mapping[str, str]  # Each with the config row that would count it.
 
 
-def explain(survey: Survey, planner: LabelPlanner, name: str, now: float) -> Explanation:
-    state = survey.states.get(name)
+def explain(
+    cluster_state: ClusterState, planner: LabelPlanner, name: str, now: float
+) -> Explanation:
+    state = cluster_state.states.get(name)
     if state is None:
-        raise InputError(f"there is no node {name!r}{suggest(name, survey.states)}")
+        raise InputError(f"there is no node {name!r}{suggest(name, cluster_state.states)}")
     node = state.node
     decisions = [planner.judge(rule, node, now) for rule in planner.rules]
     labels = (
@@ -57,14 +59,16 @@ def explain(survey: Survey, planner: LabelPlanner, name: str, now: float) -> Exp
     )
     held = {each.key for each in decisions if each.held}
     notes = [hold.message for hold in planner.mass_removals(now) if hold.key in held]
-    if name not in survey.selected:
+    if name not in cluster_state.selected:
         notes.append("the node selector leaves this node out of the inventory, but not of labeling")
     if misses_gpu_label(planner, state, now):
         notes.append(f"it has NVIDIA cards, but {widen_gpu_rule(planner)}")
     for offer in state.offers:
-        if pod := uncounted_holder(offer, survey.cluster.pods_on(name)):
+        if pod := uncounted_holder(offer, cluster_state.cluster.pods_on(name)):
             notes.append(f"{pod.key} holds {offer.model} in a way that we can't count")
-    unknown = {each: config_row_for(each) for each in unknown_resources(survey.config, [node])}
+    unknown = {
+        each: config_row_for(each) for each in unknown_resources(cluster_state.config, [node])
+    }
     return Explanation(
         name, tuple(labels), tuple(_models(state)), (*notes, *_notes(state)), node.taints, unknown
     )

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.quantity import parse_milli, scheduler_amount
-from nodecensus.discovery.survey import Survey
 
-Cause = Literal["usable", "not_ready", "cordoned", "tainted", "stranded"]
+Availability = Literal["usable", "not_ready", "cordoned", "tainted", "stranded"]
 _SIZED = ("cpu", "memory")
 
 
@@ -28,7 +28,9 @@ class FreeDevices:
 class TypicalPods:
     """For each model, the median CPU and memory of the pods that hold it."""
 
-    def __init__(self, survey: Survey, cpu: object = None, memory: object = None) -> None:
+    def __init__(
+        self, cluster_state: ClusterState, cpu: object = None, memory: object = None
+    ) -> None:
         said = {
             name: each for name, each in zip(_SIZED, (cpu, memory), strict=True) if each is not None
         }
@@ -36,9 +38,9 @@ class TypicalPods:
             name: scheduler_amount(name, parse_milli(str(each))) for name, each in said.items()
         }
         holders: dict[str, list[Mapping[str, int]]] = defaultdict(list)
-        for name, state in survey.states.items():
+        for name, state in cluster_state.states.items():
             for holding in state.holdings:
-                pods = survey.cluster.pods_by_node.get(name, {})
+                pods = cluster_state.cluster.pods_by_node.get(name, {})
                 holders[holding.model] += [
                     pods[key].spec.requests for key in holding.holders if key in pods
                 ]
@@ -49,7 +51,7 @@ class TypicalPods:
         """A model that no pod holds goes by all the others."""
         return self._medians.get(model, self._of_all) | self._said
 
-    def cause(self, state: NodeState, model: str) -> Cause:
+    def cause(self, state: NodeState, model: str) -> Availability:
         node, left = state.node, state.unrequested or {}
         if not node.ready:
             return "not_ready"
@@ -67,7 +69,7 @@ def split_free(
     typical: TypicalPods, entries: Iterable[tuple[NodeState, str]]
 ) -> tuple[FreeDevices | None, int | None]:
     """Also return the most that are usable on one node. Both are None where usage is unknown."""
-    by_cause: dict[Cause, list[int]] = defaultdict(list)
+    by_cause: dict[Availability, list[int]] = defaultdict(list)
     for state, model in entries:
         if (free := state.info.accelerators[model].free) is not None:
             by_cause[typical.cause(state, model) if free else "usable"].append(free)

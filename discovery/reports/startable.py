@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.accelerators.rows import UNIT_KINDS, UnitKind
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.reports.free_devices import FreeDevices, TypicalPods, split_free
 from nodecensus.discovery.scheduling.indexes import nominees
-from nodecensus.discovery.scheduling.replica import Replica
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.trial import Trial
-from nodecensus.discovery.survey import Survey
 
 POD_SIZES = (1, 2, 4, 8)
 
@@ -25,20 +25,20 @@ class Startable:
     pods: Mapping[int, int] | None  # By their number of devices. Each size counts on all of them.
 
 
-def startable(survey: Survey, typical: TypicalPods) -> list[Startable]:
+def startable(cluster_state: ClusterState, typical: TypicalPods) -> list[Startable]:
     """It counts usable devices and pod slots. CPU and memory count only in what is stranded."""
-    trial = Trial(survey)
-    for name, waiting in nominees(survey.cluster).items():  # The scheduler holds their room.
-        for pod in waiting if name in survey.states else ():
-            trial.assume(Replica(pod.spec), name)
+    trial = Trial(cluster_state)
+    for name, waiting in nominees(cluster_state.cluster).items():  # The scheduler holds their room.
+        for pod in waiting if name in cluster_state.states else ():
+            trial.assume(PodInfo(pod.spec), name)
     alike: dict[tuple[str, int | None, UnitKind], dict[str, list[str]]] = defaultdict(dict)
-    for name, state in survey.selected.items():
+    for name, state in cluster_state.selected.items():
         for model, each in state.info.accelerators.items():
             sort = each.family or model, each.memory_gb, each.kind
             alike[sort].setdefault(name, []).append(model)
     rows = []
     for key, models_by_node in alike.items():
-        nodes = [(survey.selected[name], models) for name, models in models_by_node.items()]
+        nodes = [(cluster_state.selected[name], models) for name, models in models_by_node.items()]
         entries = [(state, model) for state, models in nodes for model in models]
         total = sum(state.info.accelerators[model].count for state, model in entries)
         free, _ = split_free(typical, entries)

@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Callable
 
 from nodecensus.discovery.accelerators.holdings import used_by
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import FOR_USAGE, JOBS, NAMESPACES, REPLICA_SETS, Kinds
 from nodecensus.discovery.kube.names import check_label_key
 from nodecensus.discovery.kube.ownership import top_owner
 from nodecensus.discovery.kube.wire import namespace_of
-from nodecensus.discovery.survey import Survey
 from nodecensus.errors import InputError
 
 NO_LABEL, UNKNOWN_LABEL = "<none>", "<unknown>"
 _BY_LABEL = "label="
 
 
-def kinds_for(breakdown: str) -> Kinds:
+def required_kinds(breakdown: str) -> Kinds:
     """Return the kinds to read for a breakdown, or raise InputError if there is no such one."""
     if breakdown in ("namespace", "node", "pod"):
         return FOR_USAGE
@@ -31,12 +31,12 @@ def kinds_for(breakdown: str) -> Kinds:
     )
 
 
-def usage_by(survey: Survey, breakdown: str) -> dict[str, dict[str, int]]:
-    kinds_for(breakdown)
+def usage_by(cluster_state: ClusterState, breakdown: str) -> dict[str, dict[str, int]]:
+    required_kinds(breakdown)
     units: Counter[tuple[str, str]] = Counter()
-    for name, state in survey.selected.items():
+    for name, state in cluster_state.selected.items():
         if state.holdings:
-            units.update(used_by(state.holdings, _grouping(survey.cluster, name, breakdown)))
+            units.update(used_by(state.holdings, _grouping(cluster_state.cluster, name, breakdown)))
     usage: dict[str, dict[str, int]] = {}
     for (group, model), amount in sorted(units.items()):
         usage.setdefault(group, {})[model] = amount

@@ -9,23 +9,23 @@ from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.filter import Filter
 from nodecensus.discovery.scheduling.filters import FILTERS
 from nodecensus.discovery.scheduling.indexes import nominees
-from nodecensus.discovery.scheduling.ledger import Cost, cost_on
+from nodecensus.discovery.scheduling.pod_info import PodInfo, Resident
+from nodecensus.discovery.scheduling.quota_tracker import Cost, cost_on
 from nodecensus.discovery.scheduling.rejection import Rejection, Rejections, UnschedulableError
-from nodecensus.discovery.scheduling.replica import Replica, Resident
 from nodecensus.discovery.scheduling.trial import Trial
 
 
 class Framework:
-    def __init__(self, replica: Replica, trial: Trial) -> None:
+    def __init__(self, replica: PodInfo, trial: Trial) -> None:
         self.replica, self.trial, self.caveats = replica, trial, Caveats()
         self.filters: list[Filter] = []
         self.blocked: Rejections = ()  # If the pod can't be scheduled on any node.
         try:
             made = (rule(replica, trial, self.caveats) for rule in FILTERS)
-            self.filters = [each for each in made if each.prepare()]
+            self.filters = [each for each in made if each.pre_filter()]
         except UnschedulableError as error:
             self.blocked = error.rejections
-        self._rejects = [each.reject for each in self.filters]
+        self._filters = [each.filter for each in self.filters]
         self._rooms = [each.room for each in self.filters if type(each).room is not Filter.room]
         self.one_at_a_time = any(each.one_at_a_time for each in self.filters)
         self.hides_room = any(each.hides_room for each in self.filters)
@@ -50,12 +50,12 @@ class Framework:
     def sift(self, states: list[NodeState]) -> tuple[list[NodeState], dict[str, Rejections]]:
         """As `rejections`, for many nodes. One filter at a time spares most of the calls."""
         rejected, remaining = {}, states
-        passes = [self.rejections] if self._nominees or self.blocked else self._rejects
+        passes = [self.rejections] if self._nominees or self.blocked else self._filters
         try:
-            for reject in passes:
+            for run_filter in passes:
                 tried, remaining = remaining, []
                 for state in tried:
-                    if rejections := reject(state):
+                    if rejections := run_filter(state):
                         rejected[state.node.name] = rejections
                     else:
                         remaining.append(state)
@@ -75,7 +75,7 @@ class Framework:
         if not self._first_rejections(state) or self.blocked:
             return []
         for rule in self.filters:
-            if rejections := rule.reject(state):
+            if rejections := rule.filter(state):
                 return [(each, list(rule.in_the_way(state, each))) for each in rejections]
         return []
 
@@ -117,14 +117,14 @@ class Framework:
 
     def _count(self, resident: Resident, node: str, change: int) -> None:
         for each in self.filters:
-            each.count(resident, self.trial.node(node).node, change)
+            each.update_with_pod(resident, self.trial.node(node).node, change)
 
     def _first_rejections(self, state: NodeState) -> Rejections:
         if self.blocked:
             return self.blocked
         try:
             for each in self.filters:
-                if rejections := each.reject(state):
+                if rejections := each.filter(state):
                     return rejections
         except UnschedulableError as error:
             self.blocked = error.rejections
@@ -134,7 +134,7 @@ class Framework:
     def _with_nominees(self, state: NodeState) -> Iterator[NodeState]:
         name = state.node.name
         held = [
-            Replica(pod.spec, namespace=pod.namespace, labels=pod.labels)
+            PodInfo(pod.spec, namespace=pod.namespace, labels=pod.labels)
             for pod in self._nominees[name]
         ]
         with self.trial.tentatively(name):

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.basics.frozen import FrozenDict
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.names import matches
 from nodecensus.discovery.kube.pod_spec import DEFAULT_SCHEDULER, PodSpec
 from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.discovery.scheduling.caveats import Caveats
-from nodecensus.discovery.scheduling.replica import Replica
-from nodecensus.discovery.survey import Survey
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 
 # These qualify a request for cards. Their scheduler tells kube-scheduler to ignore them.
 _PARAMETERS = {
@@ -32,7 +32,7 @@ _MARKS = {
 _SHARING_STRATEGY = "nvidia.com/gpu.sharing-strategy"
 
 
-def as_kube_scheduler_sees(spec: PodSpec, survey: Survey, caveats: Caveats) -> PodSpec:
+def as_kube_scheduler_sees(spec: PodSpec, cluster_state: ClusterState, caveats: Caveats) -> PodSpec:
     requests = dict(spec.requests)
     for scheduler, patterns in _PARAMETERS.items():
         if ignored := [name for name in requests if matches(name, patterns)]:
@@ -41,7 +41,7 @@ def as_kube_scheduler_sees(spec: PodSpec, survey: Survey, caveats: Caveats) -> P
     if spec.scheduler != DEFAULT_SCHEDULER:
         caveats.unchecked.append(f"the scheduler {spec.scheduler}")
         for name in filter(is_extended, requests):
-            if not any(name in state.node.allocatable for state in survey.states.values()):
+            if not any(name in state.node.allocatable for state in cluster_state.states.values()):
                 caveats.undecided.append(
                     f"{name}, which no node has, and {spec.scheduler} may read"
                 )
@@ -55,7 +55,7 @@ def named_by(marks: Mapping[str, str]) -> list[str]:
     return [what for key, what in _MARKS.items() if key in marks]
 
 
-def of_the_node(replica: Replica, state: NodeState) -> Iterator[str]:
+def of_the_node(replica: PodInfo, state: NodeState) -> Iterator[str]:
     """Yield what else decides whether the replica gets this node's cards."""
     units, node = replica.units_on(state), state.node
     takes_portions = any(

@@ -7,9 +7,9 @@ import msgspec
 
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.framework import Framework
-from nodecensus.discovery.scheduling.ledger import Cost
+from nodecensus.discovery.scheduling.pod_info import PodInfo
+from nodecensus.discovery.scheduling.quota_tracker import Cost
 from nodecensus.discovery.scheduling.rejection import Code, Refusal, Rejections
-from nodecensus.discovery.scheduling.replica import Replica
 from nodecensus.discovery.scheduling.trial import Trial
 
 _STEPS_TO_ASSUME = 20
@@ -39,7 +39,7 @@ class Placement(msgspec.Struct):
         return self.rejections | self.stops
 
 
-def place(trial: Trial, nodes: Collection[str], replica: Replica, replicas: int) -> Placement:
+def place(trial: Trial, nodes: Collection[str], replica: PodInfo, replicas: int) -> Placement:
     """Assume up to `replicas`, on the tightest nodes first, so that whole nodes stay free."""
     if trial.effort.is_spent:
         return Placement()
@@ -50,7 +50,7 @@ def place(trial: Trial, nodes: Collection[str], replica: Replica, replicas: int)
 
 
 class Placer:
-    def __init__(self, trial: Trial, replica: Replica, replicas: int) -> None:
+    def __init__(self, trial: Trial, replica: PodInfo, replicas: int) -> None:
         self.framework = framework = Framework(replica, trial)
         self.placement = Placement(
             caveats=framework.caveats,
@@ -61,8 +61,8 @@ class Placer:
         )
         self._trial, self._replica, self._replicas = trial, replica, replicas
         # The API server counts a pod against its quota before any node is sought.
-        self._allowance = trial.ledger.allowance(Cost(replica.tenant, {}, replica.quota_charges))
-        self.unplaced = min(replicas, self._allowance.replicas)
+        self._headroom = trial.quotas.headroom(Cost(replica.tenant, {}, replica.quota_charges))
+        self.unplaced = min(replicas, self._headroom.replicas)
 
     def assess(self, nodes: Collection[str]) -> None:
         self._trial.effort.spend(len(nodes))
@@ -89,14 +89,14 @@ class Placer:
                 placement.stops[name] = rejections
                 break
             cost = framework.cost(state)
-            allowance = trial.ledger.allowance(cost)
-            if not allowance.replicas:
-                placement.refusal = allowance.refusal
+            headroom = trial.quotas.headroom(cost)
+            if not headroom.replicas:
+                placement.refusal = headroom.refusal
                 break
             room = 1 if framework.one_at_a_time else framework.room(state)
-            count = min(room, allowance.replicas, self.unplaced)
+            count = min(room, headroom.replicas, self.unplaced)
             framework.assume(state, count)
-            trial.ledger.charge(cost, count)
+            trial.quotas.charge(cost, count)
             trial.effort.spend(_STEPS_TO_ASSUME)
             placement.replicas_by_node[name] += count
             placement.rejections.pop(name, None)
@@ -110,8 +110,8 @@ class Placer:
             placement.rooms, placement.stops, placement.blocked = {}, {}, self.framework.blocked
         if placement.placed == self._replicas:
             placement.refusal = None
-        elif placement.placed == self._allowance.replicas:
-            placement.refusal = self._allowance.refusal
+        elif placement.placed == self._headroom.replicas:
+            placement.refusal = self._headroom.refusal
         return placement
 
     def _fill_each(self, nodes: Iterable[str]) -> bool:

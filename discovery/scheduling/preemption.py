@@ -14,7 +14,7 @@ from nodecensus.discovery.scheduling.budgets import Budgets
 from nodecensus.discovery.scheduling.filters.node_resources_fit import held_by
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.placement import Placement, Placer
-from nodecensus.discovery.scheduling.replica import Replica
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.trial import Trial
 
 _PRIORITY_OFFSET = 2**31  # So that each victim adds to the sum, even at a negative priority.
@@ -33,14 +33,14 @@ class _Candidate(NamedTuple):
     victims: list[Pod]
 
 
-def may_preempt(replica: Replica, cluster: Cluster) -> bool:
+def may_preempt(replica: PodInfo, cluster: Cluster) -> bool:
     spec = replica.spec
     is_scheduled = spec.scheduler == DEFAULT_SCHEDULER and replica.node_name is None
     return is_scheduled and spec.may_preempt and spec.priority > cluster.lowest_priority
 
 
 def preempt(
-    trial: Trial, nodes: Collection[str], replica: Replica, replicas: int, any_node: bool = False
+    trial: Trial, nodes: Collection[str], replica: PodInfo, replicas: int, any_node: bool = False
 ) -> Placement:
     """Place replicas one by one, evicting on the trial what the scheduler would for each.
 

@@ -1,4 +1,4 @@
-"""A what-if on top of a Survey, which stays as it is."""
+"""A what-if on top of a ClusterState, which stays as it is."""
 
 import copy
 import dataclasses
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from nodecensus.discovery.accelerators.node_info import NodeState, node_state
 from nodecensus.discovery.basics.frozen import FrozenDict
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.claims import ResourceClaim
 from nodecensus.discovery.kube.cluster import ClaimsByDevice, Cluster
 from nodecensus.discovery.kube.kinds import CLAIMS
@@ -24,9 +25,8 @@ from nodecensus.discovery.scheduling.indexes import (
     bound_pods_alike,
     claims_by_pod,
 )
-from nodecensus.discovery.scheduling.ledger import Ledger
-from nodecensus.discovery.scheduling.replica import Replica, Resident
-from nodecensus.discovery.survey import Survey
+from nodecensus.discovery.scheduling.pod_info import PodInfo, Resident
+from nodecensus.discovery.scheduling.quota_tracker import QuotaTracker
 
 T = TypeVar("T")
 
@@ -53,16 +53,20 @@ class Effort:
 
 class _Changed(msgspec.Struct, frozen=True):
     state: NodeState
-    assumed: tuple[tuple[Replica, int], ...] = ()  # Each with its number.
+    assumed: tuple[tuple[PodInfo, int], ...] = ()  # Each with its number.
     evicted: frozenset[str] = frozenset()  # namespace/name
 
 
 class Trial:
     """Copy on write: it holds only what it has changed, so a fork is cheap."""
 
-    def __init__(self, survey: Survey, effort: Effort | None = None) -> None:
-        self.survey, self.cluster, self.effort = survey, survey.cluster, effort or Effort()
-        self.ledger = Ledger(survey)
+    def __init__(self, cluster_state: ClusterState, effort: Effort | None = None) -> None:
+        self.cluster_state, self.cluster, self.effort = (
+            cluster_state,
+            cluster_state.cluster,
+            effort or Effort(),
+        )
+        self.quotas = QuotaTracker(cluster_state)
         self.claims_by_device: ClaimsByDevice = self.cluster.claims_by_device
         self.volumes: dict[str, Volume] = {}  # Those that it has bound, by their claim.
         self.frees_claims = False  # When their pods are evicted. Preemption doesn't count on that.
@@ -75,7 +79,7 @@ class Trial:
         self._owns_claims_by_device = False
         fork = copy.copy(self)
         fork._changed, fork._claims = self._changed.copy(), self._claims.copy()
-        fork.volumes, fork.ledger = self.volumes.copy(), self.ledger.fork()
+        fork.volumes, fork.quotas = self.volumes.copy(), self.quotas.fork()
         return fork
 
     def derived(self, derive: Callable[[Cluster], T]) -> T:
@@ -87,10 +91,10 @@ class Trial:
 
     def node(self, name: str) -> NodeState:
         changed = self._changed.get(name)
-        return changed.state if changed else self.survey.states[name]
+        return changed.state if changed else self.cluster_state.states[name]
 
     def states(self, names: Iterable[str]) -> list[NodeState]:
-        changed, states = self._changed, self.survey.states
+        changed, states = self._changed, self.cluster_state.states
         return [changed[name].state if name in changed else states[name] for name in names]
 
     def pods_on(self, node: str) -> list[Pod]:
@@ -123,7 +127,7 @@ class Trial:
     def claim(self, key: str) -> ResourceClaim | None:
         return self._claims.get(key) or self.cluster.all(CLAIMS).get(key)
 
-    def assume(self, replica: Replica, node: str, count: int = 1) -> None:
+    def assume(self, replica: PodInfo, node: str, count: int = 1) -> None:
         """Take replicas to be bound to a node, as the scheduler does before it binds them."""
         before = self._of(node)
         state = _with_replicas(before.state, replica, count)
@@ -171,19 +175,19 @@ class Trial:
     def _remaining(self, pods: Collection[Pod]) -> Iterator[tuple[Pod, Node]]:
         self.effort.spend(len(pods))
         for pod in pods:
-            if state := self.survey.states.get(pod.node or ""):
+            if state := self.cluster_state.states.get(pod.node or ""):
                 changed = self._changed.get(state.node.name)
                 if not changed or pod.key not in changed.evicted:
                     yield pod, state.node
 
-    def _assumed(self, concerns: Callable[[Resident], bool]) -> Iterator[tuple[Replica, Node]]:
+    def _assumed(self, concerns: Callable[[Resident], bool]) -> Iterator[tuple[PodInfo, Node]]:
         for changed in self._changed.values():
             for replica, count in changed.assumed:
                 if concerns(replica):
                     yield from [(replica, changed.state.node)] * count
 
     def _of(self, node: str) -> _Changed:
-        return self._changed.get(node) or _Changed(self.survey.states[node])
+        return self._changed.get(node) or _Changed(self.cluster_state.states[node])
 
     def _move(self, pod: Pod, leaves: bool) -> None:
         assert pod.node is not None
@@ -206,14 +210,14 @@ class Trial:
 
     def _recount(self, node: str) -> None:
         before = self._of(node)
-        claims = self.claims_by_device if self.survey.states[node].usage_is_known else None
+        claims = self.claims_by_device if self.cluster_state.states[node].usage_is_known else None
         state = node_state(before.state.node, before.state.offers, self.pods_on(node), claims)
         for replica, count in before.assumed:
             state = _with_replicas(state, replica, count)
         self._changed[node] = replace(before, state=state)
 
 
-def _with_replicas(state: NodeState, replica: Replica, count: int) -> NodeState:
+def _with_replicas(state: NodeState, replica: PodInfo, count: int) -> NodeState:
     if state.unrequested is None:
         return state
     unrequested, accelerators = dict(state.unrequested), dict(state.info.accelerators)

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 from nodecensus.discovery.accelerators.device_filter import device_filter
 from nodecensus.discovery.basics.trees import check_number
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.config import check_namespace
-from nodecensus.discovery.jobs.batches import admitted_sketch
-from nodecensus.discovery.jobs.doubts import of_chosen_nodes
+from nodecensus.discovery.jobs.batches import admitted_synthetic_pod
+from nodecensus.discovery.jobs.caveats import of_chosen_nodes
 from nodecensus.discovery.kube.selector import NodeSelector, selects
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.placement import place
-from nodecensus.discovery.scheduling.replica import Quantity, Replica, replica_of_devices
+from nodecensus.discovery.scheduling.pod_info import PodInfo, Quantity, replica_of_devices
 from nodecensus.discovery.scheduling.trial import Effort, Trial
-from nodecensus.discovery.survey import Survey
 from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.errors import InputError
 
@@ -48,22 +48,26 @@ class Grant:
 Limiter = Callable[[Request, int, Sequence[Grant]], int]
 
 
-def grant(survey: Survey, requests: Iterable[Request], limiters: Sequence[Limiter]) -> list[Grant]:
+def grant(
+    cluster_state: ClusterState, requests: Iterable[Request], limiters: Sequence[Limiter]
+) -> list[Grant]:
     """All requests share one Trial, so that no device is promised twice."""
-    trial = Trial(survey, Effort(sys.maxsize))  # Nothing here is a search.
+    trial = Trial(cluster_state, Effort(sys.maxsize))  # Nothing here is a search.
     nodes_by_model = defaultdict(list)
-    for state in survey.selected.values():
+    for state in cluster_state.selected.values():
         for model in state.info.accelerators:
             nodes_by_model[model].append(state.node)
     grants: list[Grant] = []
     for request in requests:
         caveats = Caveats()
-        replica = admitted_sketch(survey, _replica_of(request), request.namespace, caveats)
+        replica = admitted_synthetic_pod(
+            cluster_state, _replica_of(request), request.namespace, caveats
+        )
         nodes = nodes_by_model[request.model]
         pool = [node.name for node in nodes if selects(replica.tenant_pool, node.labels)]
         free = sum(trial.node(name).info.accelerators[request.model].free or 0 for name in pool)
         dry_run = place(trial.fork(), pool, replica, request.replicas)
-        capped = trial.ledger.left(request.namespace).get(request.model, free) // request.count
+        capped = trial.quotas.left(request.namespace).get(request.model, free) // request.count
         built_in = {
             "pool": free // request.count,
             "quota": dry_run.placed if dry_run.refusal else capped,
@@ -79,7 +83,7 @@ def grant(survey: Survey, requests: Iterable[Request], limiters: Sequence[Limite
     return grants
 
 
-def _replica_of(request: Request) -> Replica:
+def _replica_of(request: Request) -> PodInfo:
     if not isinstance(request, Request):
         raise InputError(f"expected a nodecensus.Request, not {type(request).__name__}")
     check_namespace(request.namespace)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from nodecensus.discovery.accelerators.node_info import NodeInfo, available_units
 from nodecensus.discovery.accelerators.rows import UNIT_KINDS, UnitKind
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.config import OTHERS
 from nodecensus.discovery.kube.selector import selects
-from nodecensus.discovery.scheduling.ledger import Ledger
-from nodecensus.discovery.survey import Survey
+from nodecensus.discovery.scheduling.quota_tracker import QuotaTracker
 
 _Units = Counter[tuple[str, UnitKind]]  # By model and kind.
 
@@ -26,20 +26,26 @@ class TenantShare:
     other_kinds: tuple["TenantShare", ...] = ()
 
 
-def tenant_shares(survey: Survey) -> dict[str, dict[str, TenantShare]]:
-    config, ledger = survey.config, Ledger(survey)
-    nodes = [state.info for state in survey.selected.values() if state.offers]
+def tenant_shares(cluster_state: ClusterState) -> dict[str, dict[str, TenantShare]]:
+    config, quotas = cluster_state.config, QuotaTracker(cluster_state)
+    nodes = [state.info for state in cluster_state.selected.values() if state.offers]
     used: dict[str, _Units] = defaultdict(Counter)
-    for (namespace, model, kind), units in survey.spending.by_namespace.items():
+    for (namespace, model, kind), units in cluster_state.allocated.by_namespace.items():
         used[config.tenant_name(namespace)][model, kind] += units
     names = sorted(config.tenants or [OTHERS], key=lambda name: (name == OTHERS, name))
-    return {name: _shares(survey, name, nodes, used[name], ledger.left(name)) for name in names}
+    return {
+        name: _shares(cluster_state, name, nodes, used[name], quotas.left(name)) for name in names
+    }
 
 
 def _shares(
-    survey: Survey, name: str, nodes: Collection[NodeInfo], used: _Units, left: dict[str, int]
+    cluster_state: ClusterState,
+    name: str,
+    nodes: Collection[NodeInfo],
+    used: _Units,
+    left: dict[str, int],
 ) -> dict[str, TenantShare]:
-    tenant = survey.config.tenant(name)
+    tenant = cluster_state.config.tenant(name)
     pool, total, free = tenant.pool(), _Units(), _Units()
     for node in nodes:
         if selects(pool, node.labels):

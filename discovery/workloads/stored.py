@@ -6,7 +6,7 @@ import msgspec
 
 from nodecensus.discovery.basics.trees import as_text, convert
 from nodecensus.discovery.kube.kinds import ApiKind
-from nodecensus.discovery.kube.owners import Controlled
+from nodecensus.discovery.kube.owners import StoredWorkload
 from nodecensus.discovery.kube.wire import decode
 from nodecensus.discovery.workloads.built_in import JobSpec
 from nodecensus.discovery.workloads.roles import WorkloadSpec, WrittenMetadata
@@ -15,7 +15,7 @@ from nodecensus.discovery.workloads.table import WorkloadKind, workload_kind
 from nodecensus.errors import InputError
 
 
-def stored_workload(kind: ApiKind[Controlled], stored: Controlled) -> Workload | None:
+def stored_workload(kind: ApiKind[StoredWorkload], stored: StoredWorkload) -> Workload | None:
     """Return None if it has ended or is part of another. Raise InputError if it can't be read."""
     spec = None if stored.is_part else stored_spec(kind, stored)
     if spec is None:
@@ -30,20 +30,20 @@ def stored_workload(kind: ApiKind[Controlled], stored: Controlled) -> Workload |
     return Workload(_row(kind), metadata, roles, spec.is_suspended, spec.runs_in_stages, True)
 
 
-def fields_read(kind: ApiKind[Controlled], stored: Controlled) -> object:
+def fields_read(kind: ApiKind[StoredWorkload], stored: StoredWorkload) -> object:
     """Return only what we read of a spec, which leaves out its env and arguments."""
     with suppress(InputError):
         return msgspec.to_builtins(stored_spec(kind, stored))
     return None
 
 
-def _row(kind: ApiKind[Controlled]) -> WorkloadKind:
+def _row(kind: ApiKind[StoredWorkload]) -> WorkloadKind:
     row = workload_kind(kind.name, kind.group)
     assert row is not None
     return row
 
 
-def stored_spec(kind: ApiKind[Controlled], stored: Controlled) -> WorkloadSpec | None:
+def stored_spec(kind: ApiKind[StoredWorkload], stored: StoredWorkload) -> WorkloadSpec | None:
     if (json := stored.spec) is None:
         return None
     with suppress(InputError):

@@ -11,7 +11,7 @@ import msgspec
 import trio
 
 from nodecensus.informers.client.faults import RefusedError
-from nodecensus.informers.client.kubeconfig import Cluster, ExecPlugin
+from nodecensus.informers.client.kubeconfig import ClusterEntry, ExecPlugin
 
 TIMEOUT = 20.0
 _TIMEOUT_AT_A_TERMINAL = 300.0  # Someone may be logging in.
@@ -30,7 +30,7 @@ class _ExecCredential(msgspec.Struct, rename="camel"):
     status: Issued
 
 
-async def run_plugin(plugin: ExecPlugin, cluster: Cluster, authority: bytes) -> Issued:
+async def run_plugin(plugin: ExecPlugin, cluster: ClusterEntry, authority: bytes) -> Issued:
     what = f"the credential plugin {plugin.command}"
     interactive = plugin.interactive_mode != "Never" and os.isatty(0) and os.isatty(2)
     if plugin.interactive_mode == "Always" and not interactive:
@@ -98,7 +98,9 @@ async def _run(
     return code, bytes(output), bytes(said)
 
 
-def _exec_info(plugin: ExecPlugin, cluster: Cluster, authority: bytes, interactive: bool) -> str:
+def _exec_info(
+    plugin: ExecPlugin, cluster: ClusterEntry, authority: bytes, interactive: bool
+) -> str:
     spec: dict[str, object] = {"interactive": interactive}
     if plugin.provide_cluster_info:
         extensions = {extension.name: extension.extension for extension in cluster.extensions}

@@ -35,7 +35,7 @@ class Extension(msgspec.Struct, frozen=True):
     extension: Any = None
 
 
-class Cluster(_Entry, frozen=True):
+class ClusterEntry(_Entry, frozen=True):
     server: str = ""
     certificate_authority: str = ""
     certificate_authority_data: str = ""
@@ -104,7 +104,7 @@ class _File(msgspec.Struct, rename="kebab"):
 class ClientConfig(msgspec.Struct, frozen=True):
     """Which API server to talk to, and as whom."""
 
-    cluster: Cluster
+    cluster: ClusterEntry
     user: User
     namespace: str = "default"
     in_cluster: bool = False  # Found as a pod's service account.
@@ -159,7 +159,7 @@ def _default_file(environ: Mapping[str, str]) -> Path:
 def _in_cluster(address: str) -> ClientConfig:
     namespace = SERVICE_ACCOUNT / "namespace"
     return ClientConfig(
-        Cluster(
+        ClusterEntry(
             server=f"https://{address}",
             certificate_authority=str(SERVICE_ACCOUNT / "ca.crt"),
             disable_compression=True,  # On a cluster's own network it costs more than it saves.
@@ -187,14 +187,14 @@ def _from_files(paths: list[Path], wanted: str | None, with_user: bool = True) -
     if not name:
         raise InputError(f"the kubeconfig {where} has no current-context; choose one by --context")
     context, _ = entry("context", name, _Context)
-    cluster = _checked_cluster(*entry("cluster", context.cluster, Cluster), context.cluster)
+    cluster = _checked_cluster(*entry("cluster", context.cluster, ClusterEntry), context.cluster)
     user = User()
     if context.user and with_user:
         user = _checked_user(*entry("user", context.user, User))
     return ClientConfig(cluster, user, context.namespace or "default")
 
 
-def _checked_cluster(cluster: Cluster, folder: Path, name: str) -> Cluster:
+def _checked_cluster(cluster: ClusterEntry, folder: Path, name: str) -> ClusterEntry:
     server = cluster.server.rstrip("/")
     if not is_web_address(server) or "@" in server:
         raise InputError(f"the kubeconfig's cluster {name!r} needs a server like https://HOST:PORT")

@@ -26,7 +26,7 @@ async def in_worker_thread(read: Callable[[], E]) -> E:
     return await trio.to_thread.run_sync(read, abandon_on_cancel=True, limiter=limiter)
 
 
-class Source(Protocol):
+class ByteSource(Protocol):
     def open(self) -> None: ...
     def lines(self) -> Iterator[bytes]: ...
     def interrupt(self) -> None: ...
@@ -40,7 +40,7 @@ class LineStream(Generic[E]):
     open and quiet delivers one empty batch, as a sign of life.
     """
 
-    def __init__(self, source: Source, digest: Digest[E], deliver: Deliver[E]) -> None:
+    def __init__(self, source: ByteSource, digest: Digest[E], deliver: Deliver[E]) -> None:
         self._source, self._digest, self._deliver = source, digest, deliver
         self._waiting: deque[E] = deque()
         self._just_opened = self._abandoned = False

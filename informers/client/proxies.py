@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 
 from nodecensus.errors import InputError
-from nodecensus.informers.client.kubeconfig import Cluster, is_web_address
+from nodecensus.informers.client.kubeconfig import ClusterEntry, is_web_address
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -18,7 +18,7 @@ class Proxy(msgspec.Struct, frozen=True):
     headers: dict[str, str]
 
 
-def find_proxy(cluster: Cluster, environ: Mapping[str, str]) -> Proxy | None:
+def find_proxy(cluster: ClusterEntry, environ: Mapping[str, str]) -> Proxy | None:
     source, url = "proxy-url", cluster.proxy_url
     if not url:
         server = urlsplit(cluster.server)

@@ -8,7 +8,7 @@ import msgspec
 
 from nodecensus.informers.client.credentials import Certificates, Headers
 from nodecensus.informers.client.faults import RefusedError
-from nodecensus.informers.client.kubeconfig import Cluster
+from nodecensus.informers.client.kubeconfig import ClusterEntry
 from nodecensus.informers.client.proxies import Proxy
 
 CONNECT_TIMEOUT = 10.0
@@ -30,7 +30,9 @@ class HttpRequest(msgspec.Struct, frozen=True):
         return f"<{self.action}>"  # The headers hold credentials.
 
 
-def build_transport(cluster: Cluster, certificates: Certificates, proxy: Proxy | None) -> Transport:
+def build_transport(
+    cluster: ClusterEntry, certificates: Certificates, proxy: Proxy | None
+) -> Transport:
     try:
         tls = ssl.create_default_context(cadata=certificates.authority_text)
         if certificates.client:

@@ -22,19 +22,19 @@ from nodecensus.cli.options import (
     timeout_option,
 )
 from nodecensus.discovery.census import Census
+from nodecensus.discovery.cluster_state import RequiredKinds
 from nodecensus.discovery.config import Config
 from nodecensus.discovery.kube.cluster_objects import ClusterObjects
 from nodecensus.discovery.kube.kinds import KINDS, Kinds
 from nodecensus.discovery.kube.selector import Selector, parse_selector
 from nodecensus.discovery.snapshot import Snapshot
-from nodecensus.discovery.survey import Needs
 from nodecensus.errors import InputError
 from nodecensus.sources.files.documents import STANDARD_INPUT
 from nodecensus.sources.files.dumps import read_dumps
 from nodecensus.sources.files.settings import SELECTOR_VARIABLE, load_config, load_selector
 from nodecensus.terminal import progress, warn
 from nodecensus.views.document import Document
-from nodecensus.views.questions import Question, Terms
+from nodecensus.views.questions import Question, RequestContext
 
 if TYPE_CHECKING:
     from nodecensus.informers.client.api import Api
@@ -82,7 +82,7 @@ class Reading:
         return None
 
     def ask(self, question: Question[D]) -> D:
-        kinds = question.reads()
+        kinds = question.required_kinds()
         if self.server:
             from nodecensus.remote import ask_server
 
@@ -91,7 +91,7 @@ class Reading:
             question = replace(question, selector=",".join(filter(str.strip, selectors)))
             return cast(D, ask_server(self.server, question, self.request_timeout))
         snapshot = self.snapshot_for(kinds) if callable(kinds) else self.snapshot(kinds)
-        return question.answer(snapshot, Terms(time.time()))
+        return question.answer(snapshot, RequestContext(time.time()))
 
     @functools.cached_property
     def config(self) -> Config:
@@ -108,7 +108,7 @@ class Reading:
         config, selector = self.config, self.discovery_selector() if selector is None else selector
         return Census.of(self.objects(kinds), config, selector).snapshot()
 
-    def snapshot_for(self, needs: Needs) -> Snapshot:
+    def snapshot_for(self, required_kinds: RequiredKinds) -> Snapshot:
         """Read the kinds of usage, and then whichever others `needs` calls for."""
         if self.files:
             return self.snapshot(KINDS)
@@ -118,7 +118,7 @@ class Reading:
             self.config, self.discovery_selector(), namespace=self.client_config.namespace
         )
         with progress() as report:
-            return self.on_cluster(lambda api: read_as_needed(api, census, needs, report))
+            return self.on_cluster(lambda api: read_as_needed(api, census, required_kinds, report))
 
     def objects(self, kinds: Kinds) -> ClusterObjects:
         with progress() as report:
@@ -131,7 +131,7 @@ class Reading:
             return self.on_cluster(lambda api: read_cluster(api, kinds, report))
 
     def watch(
-        self, kinds: Kinds, needs: Needs = lambda _: (), seconds: float = math.inf
+        self, kinds: Kinds, required_kinds: RequiredKinds = lambda _: (), seconds: float = math.inf
     ) -> Iterator[Snapshot]:
         if self.files:
             raise InputError("watching needs a cluster; a file doesn't change")
@@ -139,7 +139,7 @@ class Reading:
         from nodecensus.sources.watched import snapshots
 
         pipeline = Pipeline(self.config, self.discovery_selector())
-        return snapshots(pipeline, self.client_config, kinds, needs, seconds)
+        return snapshots(pipeline, self.client_config, kinds, required_kinds, seconds)
 
     def on_cluster(self, work: Callable[["Api"], Awaitable[T]], writes: bool = False) -> T:
         from nodecensus.sources.listed import on_cluster

@@ -17,7 +17,7 @@ import nodecensus
 from nodecensus.discovery.census import Census
 from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import NODES
-from nodecensus.discovery.snapshot import survey_of
+from nodecensus.discovery.snapshot import state_of
 from nodecensus.errors import InputError, NodecensusError
 from nodecensus.sources.controller_state import State
 from nodecensus.terminal import printable, remark, table, wrapped
@@ -60,7 +60,7 @@ def names(state: State) -> dict[str, object]:
     synced = not isinstance(nodes, Unavailable)
 
     def why(name: str, namespace: str | None = None) -> str:
-        if namespace or (name not in survey_of(snapshot).states and snapshot.usage is not None):
+        if namespace or (name not in state_of(snapshot).states and snapshot.usage is not None):
             return _Text("\n".join(wrapped(why_lines(snapshot.why(name, namespace)))))
         explanation = explain_document(snapshot, name, time.time(), state.allow_mass_removal)
         lines = [*explanation_lines(explanation), *_handling(state, name)]
@@ -71,7 +71,7 @@ def names(state: State) -> dict[str, object]:
     return {
         "nodes": {node.name: node for node in state.objects.all(NODES)} if synced else None,
         "snapshot": snapshot if synced else None,
-        "cluster": survey_of(snapshot).cluster,
+        "cluster": state_of(snapshot).cluster,
         "why": why,
         "pending": snapshot.pending,
         "make_room": snapshot.make_room,

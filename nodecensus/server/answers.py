@@ -14,19 +14,19 @@ import trio
 from cachetools import LRUCache
 
 from nodecensus.actors.discovery import Answer
-from nodecensus.discovery.nameless import nameless
+from nodecensus.discovery.redact import redact
 from nodecensus.discovery.snapshot import Snapshot
 from nodecensus.errors import ClusterError, InputError, UnknownUsageError
 from nodecensus.server.replies import Reply, failure
 from nodecensus.server.source import Source
 from nodecensus.server.turns import BusyError
-from nodecensus.server.workers import Lane, PastLimitError, WorkerDiedError
+from nodecensus.server.workers import PastLimitError, WorkerDiedError, WorkerPool
 from nodecensus.views.document import Age
-from nodecensus.views.questions import Terms
+from nodecensus.views.questions import RequestContext
 
 logger = logging.getLogger("nodecensus")
 
-Work = Callable[[Snapshot, Terms], Reply]
+Work = Callable[[Snapshot, RequestContext], Reply]
 
 MOST_STEPS = 2_000_000
 _SEE_THE_LOG = "the server's log has more"
@@ -49,9 +49,9 @@ class Answers:
     def __init__(self, source: Source, shows_names: bool) -> None:
         self._source, self._shows_names = source, shows_names
         # Each has its own workers, so that a slow sort of answer holds up no other.
-        self._reports = Lane(at_once=1, waiting=100, seconds=30)
-        self._diagnoses = Lane(at_once=1, waiting=100, seconds=30, niceness=15)
-        self._fits = Lane(at_once=2, waiting=2, seconds=10)
+        self._reports = WorkerPool(at_once=1, waiting=100, seconds=30)
+        self._diagnoses = WorkerPool(at_once=1, waiting=100, seconds=30, niceness=15)
+        self._fits = WorkerPool(at_once=2, waiting=2, seconds=10)
         self._kept = LRUCache[Hashable, Kept](
             _KEPT_BYTES,
             getsizeof=lambda kept: min(len(kept.reply.packed) + _KEPT_OVERHEAD, _KEPT_BYTES),
@@ -78,7 +78,7 @@ class Answers:
             return refusal(error)
 
     async def _kept_or_new(
-        self, lane: Lane, address: str, key: Hashable, work: Work, shows_ages: bool
+        self, pool: WorkerPool, address: str, key: Hashable, work: Work, shows_ages: bool
     ) -> Kept:
         asked_at = trio.current_time()
 
@@ -91,12 +91,12 @@ class Answers:
 
         if kept := still_good(await self._source.latest()):
             return kept
-        async with lane.turn(address):
+        async with pool.turn(address):
             answer = await self._source.latest()
             if kept := still_good(answer):  # Someone ahead of us has asked the same.
                 return kept
             started = trio.current_time()
-            reply = await self._work_out(lane, answer, work, HTTPStatus.SERVICE_UNAVAILABLE)
+            reply = await self._work_out(pool, answer, work, HTTPStatus.SERVICE_UNAVAILABLE)
             good_until = started + (1 + _REST) * (trio.current_time() - started)
             was_stale = bool(answer.snapshot.stale_seconds)
             kept = Kept(reply, answer.revision, was_stale, started, good_until)
@@ -105,11 +105,11 @@ class Answers:
             return kept
 
     async def _work_out(
-        self, lane: Lane, answer: Answer, work: Work, past_limit: HTTPStatus
+        self, pool: WorkerPool, answer: Answer, work: Work, past_limit: HTTPStatus
     ) -> Reply:
-        terms = Terms(time.time(), self._shows_names, MOST_STEPS)
+        context = RequestContext(time.time(), self._shows_names, MOST_STEPS)
         try:
-            output = await lane.run(partial(_in_worker, work, answer.snapshot, terms))
+            output = await pool.run(partial(_in_worker, work, answer.snapshot, context))
         except PastLimitError as error:
             return failure(past_limit, error)
         except WorkerDiedError as error:
@@ -129,11 +129,11 @@ def refusal(error: BusyError | ClusterError) -> Reply:
     )
 
 
-def _in_worker(work: Work, snapshot: Snapshot, terms: Terms) -> bytes:
+def _in_worker(work: Work, snapshot: Snapshot, context: RequestContext) -> bytes:
     """Return a Reply, or the traceback of a bug, which only the parent can log."""
     result: Reply | str
     try:
-        result = work(_as_shown(snapshot, terms), terms)
+        result = work(_as_shown(snapshot, context), context)
     except InputError as error:
         result = failure(HTTPStatus.BAD_REQUEST, error)
     except UnknownUsageError as error:
@@ -145,9 +145,9 @@ def _in_worker(work: Work, snapshot: Snapshot, terms: Terms) -> bytes:
     return msgspec.msgpack.encode(result)
 
 
-def _as_shown(snapshot: Snapshot, terms: Terms) -> Snapshot:
-    if not terms.shows_names:
-        snapshot = nameless(snapshot)
+def _as_shown(snapshot: Snapshot, context: RequestContext) -> Snapshot:
+    if not context.shows_names:
+        snapshot = redact(snapshot)
     if not snapshot.stale_seconds:
         return snapshot
     stale = f"stale: the server last heard from the cluster {Age(snapshot.stale_seconds)} ago"

@@ -22,8 +22,8 @@ from nodecensus.views.questions import (
     NodesQuestion,
     PendingQuestion,
     Question,
+    RequestContext,
     SummaryQuestion,
-    Terms,
     UsageQuestion,
 )
 
@@ -68,17 +68,19 @@ def methods_of(shape: type[Question[Document]]) -> list[str]:
 
 
 def fit_answer(
-    question: FitQuestion, body: bytes | None, snapshot: Snapshot, terms: Terms
+    question: FitQuestion, body: bytes | None, snapshot: Snapshot, context: RequestContext
 ) -> FitDocument:
     whole = question if body is None else with_manifests(question, body)
-    whole.wish().check(MOST_PODS)
-    return whole.answer(on_nodes(snapshot, parse_selector(whole.selector)), terms)
+    whole.fit_request().check(MOST_PODS)
+    return whole.answer(on_nodes(snapshot, parse_selector(whole.selector)), context)
 
 
-def _fit(question: FitQuestion, body: bytes | None, snapshot: Snapshot, terms: Terms) -> Reply:
-    return reply_of(msgspec.json.encode(fit_answer(question, body, snapshot, terms)))
+def _fit(
+    question: FitQuestion, body: bytes | None, snapshot: Snapshot, context: RequestContext
+) -> Reply:
+    return reply_of(msgspec.json.encode(fit_answer(question, body, snapshot, context)))
 
 
-def json_reply(question: Question[Document], snapshot: Snapshot, terms: Terms) -> Reply:
+def json_reply(question: Question[Document], snapshot: Snapshot, context: RequestContext) -> Reply:
     selected = on_nodes(snapshot, parse_selector(question.selector))
-    return reply_of(msgspec.json.encode(question.answer(selected, terms)))
+    return reply_of(msgspec.json.encode(question.answer(selected, context)))

@@ -14,7 +14,7 @@ from starlette.routing import Route
 from nodecensus.discovery.diagnosis.judge import Verdict
 from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.startable import startable
-from nodecensus.discovery.snapshot import Snapshot, survey_of
+from nodecensus.discovery.snapshot import Snapshot, state_of
 from nodecensus.server.answers import Answers
 from nodecensus.server.backlog import Backlog, LastPending
 from nodecensus.server.replies import Reply, reply_of, response_to
@@ -27,7 +27,7 @@ from nodecensus.service.metrics import (
     inventory_metrics,
     namespace_metric,
 )
-from nodecensus.views.questions import Terms
+from nodecensus.views.questions import RequestContext
 
 
 def metrics_route(source: Source, answers: Answers, backlog: Backlog) -> Route:
@@ -45,14 +45,14 @@ def metrics_route(source: Source, answers: Answers, backlog: Backlog) -> Route:
     return Route("/metrics", scrape)
 
 
-def _of_the_cluster(snapshot: Snapshot, terms: Terms) -> Reply:
+def _of_the_cluster(snapshot: Snapshot, context: RequestContext) -> Reply:
     metrics = [
         *inventory_metrics(snapshot),
         *_of_free_devices(snapshot),
     ]
     meaning = "How long a watch has been out of contact; 0 while all are well."
     metrics.append(family("stale_seconds", meaning, {(): snapshot.stale_seconds}))
-    if terms.shows_names:
+    if context.shows_names:
         metrics.append(namespace_metric(snapshot))
     return reply_of(as_text(metrics), CONTENT_TYPE)
 
@@ -65,10 +65,10 @@ def _of_free_devices(snapshot: Snapshot) -> Iterator[Metric]:
     }
     meaning = "Free units, by what keeps a pod from using them."
     yield family("accelerators_free", meaning, free, ("model", "kind", "cause"))
-    survey = survey_of(snapshot)
+    cluster_state = state_of(snapshot)
     pods = {
         (row.family, str(row.memory_gb or ""), row.kind, str(size)): count
-        for row in startable(survey, TypicalPods(survey))
+        for row in startable(cluster_state, TypicalPods(cluster_state))
         for size, count in (row.pods or {}).items()
     }
     meaning = "Pods of this many devices that could start now."

@@ -31,7 +31,7 @@ class WorkerDiedError(Exception):
     """Something other than our limits has ended it, such as the kernel or a crash."""
 
 
-class Lane:
+class WorkerPool:
     """So many workers at once, for so many seconds each. Past `waiting` more, it is busy."""
 
     def __init__(self, at_once: int, waiting: int, seconds: int, niceness: int = 10) -> None:

@@ -12,7 +12,7 @@ from nodecensus.actors.pipeline import Pipeline
 from nodecensus.discovery.accelerators.holdings import used_by
 from nodecensus.discovery.accelerators.node_info import units_short
 from nodecensus.discovery.kube.wire import namespace_of
-from nodecensus.discovery.snapshot import Snapshot, survey_of
+from nodecensus.discovery.snapshot import Snapshot, state_of
 from nodecensus.informers.cache import Cache
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -60,7 +60,7 @@ def inventory_metrics(snapshot: Snapshot) -> Iterator[Metric]:
 
 def namespace_metric(snapshot: Snapshot) -> Metric:
     held = Counter[tuple[str, str, str]]()
-    states = survey_of(snapshot).selected.values() if snapshot.usage else ()
+    states = state_of(snapshot).selected.values() if snapshot.usage else ()
     for state in states:
         for (namespace, model), units in used_by(state.holdings, namespace_of).items():
             held[namespace, model, state.info.accelerators[model].kind] += units

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 import trio
 
 from nodecensus.discovery.census import Census
+from nodecensus.discovery.cluster_state import RequiredKinds
 from nodecensus.discovery.kube.cluster_objects import ClusterObjects
 from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import FOR_USAGE, NODES, PODS, ApiKind, Kinds
-from nodecensus.discovery.snapshot import Snapshot, survey_of
-from nodecensus.discovery.survey import Needs
+from nodecensus.discovery.snapshot import Snapshot, state_of
 from nodecensus.errors import ClusterError, bare_errors
 from nodecensus.informers.client.api import Api
 from nodecensus.informers.client.connection import open_connection
@@ -79,9 +79,11 @@ async def read_cluster(api: Api, kinds: Kinds, report: Progress) -> ClusterObjec
     return cluster
 
 
-async def read_as_needed(api: Api, census: Census, needs: Needs, report: Progress) -> Snapshot:
+async def read_as_needed(
+    api: Api, census: Census, required_kinds: RequiredKinds, report: Progress
+) -> Snapshot:
     kinds = FOR_USAGE
     while kinds:
         census.add(await read_cluster(api, kinds, report))
-        kinds = needs(survey_of(census.snapshot()))
+        kinds = required_kinds(state_of(census.snapshot()))
     return census.snapshot()

@@ -123,7 +123,7 @@ _SHAPES: dict[ApiKind[Any], Shape] = {  # Beside the metadata, which is all that
 }
 
 
-class Saved(msgspec.Struct, frozen=True):
+class SavedObject(msgspec.Struct, frozen=True):
     key: str
     json: bytes  # Without its apiVersion and kind.
     uid: str = ""
@@ -162,12 +162,12 @@ async def save_cluster(api: Api, report: Progress) -> SavedCluster:
 
 
 async def _items(api: Api, kind: ApiKind[Any]) -> list[bytes]:
-    def decode(json: bytes | msgspec.Raw) -> Saved:
+    def decode(json: bytes | msgspec.Raw) -> SavedObject:
         tree = msgspec.json.decode(json)
         key = "/".join(tree["metadata"].get(part, "") for part in ("namespace", "name"))
-        return Saved(key, msgspec.json.encode(trimmed(kind, tree)))
+        return SavedObject(key, msgspec.json.encode(trimmed(kind, tree)))
 
-    listing = await list_objects(api, dataclasses.replace(kind, model=Saved, decoder=decode))
+    listing = await list_objects(api, dataclasses.replace(kind, model=SavedObject, decoder=decode))
     version = listing.api_version if listing else kind.versions[0]
     api_version = f"{kind.group}/{version}" if kind.group else version
     if listing is None or not listing.objects:

@@ -11,9 +11,9 @@ import trio
 from nodecensus.actors.discovery import Answer, ask
 from nodecensus.actors.informer import Timing
 from nodecensus.actors.pipeline import Pipeline
+from nodecensus.discovery.cluster_state import RequiredKinds
 from nodecensus.discovery.kube.kinds import FOR_INVENTORY, KINDS, Kinds
-from nodecensus.discovery.snapshot import Snapshot, survey_of
-from nodecensus.discovery.survey import Needs
+from nodecensus.discovery.snapshot import Snapshot, state_of
 from nodecensus.errors import bare_errors
 from nodecensus.informers.client.connection import open_connection
 from nodecensus.informers.client.kubeconfig import ClientConfig
@@ -38,14 +38,18 @@ async def watching(
 
 
 def snapshots(
-    pipeline: Pipeline, client_config: ClientConfig, kinds: Kinds, needs: Needs, seconds: float
+    pipeline: Pipeline,
+    client_config: ClientConfig,
+    kinds: Kinds,
+    required_kinds: RequiredKinds,
+    seconds: float,
 ) -> Iterator[Snapshot]:
     """Yield the present snapshot, then for `seconds` the latest one whenever there is a change."""
 
     async def latest(newer_than: int | None, timeout: float) -> Answer | None:
         with trio.move_on_after(timeout):
             answer = await ask(pipeline.queries, kinds, newer_than)
-            while more := needs(survey_of(answer.snapshot)):
+            while more := required_kinds(state_of(answer.snapshot)):
                 whole = (
                     kind for kind in KINDS if any(kind.resource == each.resource for each in more)
                 )

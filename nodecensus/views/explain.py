@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from nodecensus.discovery.label_planner import LabelPlanner
 from nodecensus.discovery.reports.explain import Explanation, ModelExplanation, explain
-from nodecensus.discovery.snapshot import Snapshot, survey_of
+from nodecensus.discovery.snapshot import Snapshot, state_of
 from nodecensus.views.document import Document, common_fields, fields_of
 
 
@@ -17,9 +17,9 @@ class ExplainDocument(Explanation, Document):
 def explain_document(
     snapshot: Snapshot, node: str, now: float, allow_mass_removal: bool = False
 ) -> ExplainDocument:
-    survey = survey_of(snapshot)
-    planner = LabelPlanner.of(survey.cluster, survey.config, allow_mass_removal)
-    explanation = explain(survey, planner, node, now)
+    cluster_state = state_of(snapshot)
+    planner = LabelPlanner.of(cluster_state.cluster, cluster_state.config, allow_mass_removal)
+    explanation = explain(cluster_state, planner, node, now)
     return ExplainDocument(**fields_of(explanation), **common_fields(snapshot))
 
 

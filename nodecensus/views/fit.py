@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from nodecensus.discovery.basics.spelling import listed
 from nodecensus.discovery.jobs.fit import Fit, fit
-from nodecensus.discovery.jobs.wish import Wish
+from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.scheduling.trial import Effort
-from nodecensus.discovery.snapshot import Snapshot, survey_of
+from nodecensus.discovery.snapshot import Snapshot, state_of
 from nodecensus.views.document import NONE, Document, Table, common_fields, fields_of
 from nodecensus.views.nodes import absent_device_warnings
 
@@ -18,10 +18,12 @@ class FitDocument(Fit, Document):
     pass
 
 
-def fit_document(snapshot: Snapshot, wish: Wish, effort: Effort | None = None) -> FitDocument:
+def fit_document(
+    snapshot: Snapshot, fit_request: FitRequest, effort: Effort | None = None
+) -> FitDocument:
     snapshot.discover_usage()  # Unknown usage is an error, and not a "no".
-    answer = fit(wish.job(survey_of(snapshot), effort), wish.within)
-    common = common_fields(snapshot, *absent_device_warnings(snapshot, wish.wanted))
+    answer = fit(fit_request.job(state_of(snapshot), effort), fit_request.within)
+    common = common_fields(snapshot, *absent_device_warnings(snapshot, fit_request.wanted))
     return FitDocument(**fields_of(answer), **common)
 
 

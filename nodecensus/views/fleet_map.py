@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from nodecensus.discovery.accelerators.node_info import NodeState, units_short
-from nodecensus.discovery.reports.free_devices import Cause, TypicalPods
-from nodecensus.discovery.survey import Survey
+from nodecensus.discovery.cluster_state import ClusterState
+from nodecensus.discovery.reports.free_devices import Availability, TypicalPods
 
-DeviceState = Literal["used", "unhealthy", "unknown"] | Cause
+DeviceState = Literal["used", "unhealthy", "unknown"] | Availability
 
 ZONE = "topology.kubernetes.io/zone"
 BY_FAMILY = ""  # In place of a label.
@@ -38,9 +38,9 @@ class Group:
         return total
 
 
-def grouping_labels(survey: Survey) -> list[str]:
+def grouping_labels(cluster_state: ClusterState) -> list[str]:
     """Return those that tell accelerator nodes apart, other than one by one."""
-    nodes = [state.node for state in survey.selected.values() if state.offers]
+    nodes = [state.node for state in cluster_state.selected.values() if state.offers]
     values: dict[str, set[str]] = defaultdict(set)
     for node in nodes:
         for key, value in node.labels.items():
@@ -49,9 +49,9 @@ def grouping_labels(survey: Survey) -> list[str]:
     return sorted(key for key, seen in values.items() if 1 < len(seen) <= most)
 
 
-def fleet_map(survey: Survey, typical: TypicalPods, label: str) -> list[Group]:
+def fleet_map(cluster_state: ClusterState, typical: TypicalPods, label: str) -> list[Group]:
     groups: dict[str | None, list[Tile]] = defaultdict(list)
-    for _, state in sorted(survey.selected.items()):
+    for _, state in sorted(cluster_state.selected.items()):
         for tile in _tiles(state, typical):
             groups[tile.family if label == BY_FAMILY else state.node.labels.get(label)].append(tile)
     values = sorted(groups, key=lambda value: (value is None, value))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from nodecensus.discovery.moves.plan import Plan, PodMove
-from nodecensus.discovery.snapshot import Snapshot, survey_of
+from nodecensus.discovery.snapshot import Snapshot, state_of
 
 _BOUND = "--field-selector=spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
 # It prints the Kind/name of each pod's owner, unless the pod is terminating.
@@ -35,7 +35,7 @@ def commands(snapshot: Snapshot, plan: Plan, kubectl: Sequence[str]) -> Iterator
 
 
 def _drain_arguments(snapshot: Snapshot, plan: Plan) -> list[str] | None:
-    cluster = survey_of(snapshot).cluster
+    cluster = state_of(snapshot).cluster
     pods = [pod for node in plan.emptied for pod in cluster.pods_on(node)]
     pods = [pod for pod in pods if not pod.belongs_to_its_node]
     # A drain refuses a pod with no controller, even one that is terminating.

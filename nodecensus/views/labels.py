@@ -10,7 +10,7 @@ from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.label_planner import LabelPlanner
 from nodecensus.discovery.labeling.rules import LabelPlan, spelling_warnings
 from nodecensus.discovery.reports.explain import misses_gpu_label, widen_gpu_rule
-from nodecensus.discovery.snapshot import Snapshot, survey_of
+from nodecensus.discovery.snapshot import Snapshot, state_of
 from nodecensus.views.document import NONE, Document, Table, common_fields
 
 Plans = Sequence[tuple[Node, LabelPlan]]
@@ -37,7 +37,7 @@ class LabelsDocument(Document):
 
 def due_plans(snapshot: Snapshot, planner: LabelPlanner, now: float) -> Plans:
     """Return the selected nodes that have a change due or held, by name."""
-    nodes = (state.node for _, state in sorted(survey_of(snapshot).selected.items()))
+    nodes = (state.node for _, state in sorted(state_of(snapshot).selected.items()))
     plans = ((node, planner.plan(node, now)) for node in nodes)
     return [(node, plan) for node, plan in plans if plan.changes or plan.held]
 
@@ -82,16 +82,16 @@ def labels_table(plans: Plans, wide: bool) -> Table:
 
 
 def _rule_warnings(snapshot: Snapshot, planner: LabelPlanner, now: float) -> Iterator[str]:
-    survey = survey_of(snapshot)
-    yield from spelling_warnings(survey.config.labels, planner.nodes.values())
+    cluster_state = state_of(snapshot)
+    yield from spelling_warnings(cluster_state.config.labels, planner.nodes.values())
     yield from (hold.message for hold in planner.mass_removals(now))
     if any(rule.reads_slices for rule in planner.rules):
         kept = "labels that DRA devices may call for are not removed"
-        match survey.cluster.coverage_of(SLICES):
+        match cluster_state.cluster.coverage_of(SLICES):
             case Unavailable(reason):
                 yield f"{kept}: {reason}"
             case NotAsked():
                 yield f"{kept}: the dump has no ResourceSlices"
-    states = sorted(survey.selected.items())
+    states = sorted(cluster_state.selected.items())
     if missed := [name for name, state in states if misses_gpu_label(planner, state, now)]:
         yield f"NVIDIA cards on {listed(missed)}, but {widen_gpu_rule(planner)}"

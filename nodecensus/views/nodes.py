@@ -11,7 +11,7 @@ from nodecensus.discovery.accelerators.node_info import Accelerator, NodeInfo
 from nodecensus.discovery.basics.spelling import listed, suggest
 from nodecensus.discovery.kube.nodes import Taint
 from nodecensus.discovery.reports.unknown_resources import unknown_resources
-from nodecensus.discovery.snapshot import Snapshot, narrowed, survey_of
+from nodecensus.discovery.snapshot import Snapshot, narrowed, state_of
 from nodecensus.errors import InputError
 from nodecensus.views.document import NONE, Document, Table, common_fields
 
@@ -78,9 +78,9 @@ def nodes_table(
 
 
 def inventory_warnings(snapshot: Snapshot, wanted: DeviceFilter) -> list[str]:
-    survey, warnings = survey_of(snapshot), absent_device_warnings(snapshot, wanted)
-    nodes = (state.node for state in survey.selected.values())
-    if unknown := unknown_resources(survey.config, nodes):
+    cluster_state, warnings = state_of(snapshot), absent_device_warnings(snapshot, wanted)
+    nodes = (state.node for state in cluster_state.selected.values())
+    if unknown := unknown_resources(cluster_state.config, nodes):
         warnings.append(
             f"nodes advertise {listed(unknown)}, which nodecensus doesn't know and doesn't count; "
             "`explain NODE` shows the config for that"
@@ -117,7 +117,7 @@ def _named(snapshot: Snapshot, names: Sequence[str]) -> Mapping[str, NodeInfo]:
 
 def _name_warnings(snapshot: Snapshot, names: Sequence[str]) -> list[str]:
     """A name that no node has is an error."""
-    states = survey_of(snapshot).states
+    states = state_of(snapshot).states
     for name in names:
         if name not in states:
             raise InputError(f"there is no node {name}{suggest(name, states)}")

@@ -6,7 +6,7 @@ from datetime import datetime
 from nodecensus.discovery.diagnosis.judge import Verdict
 from nodecensus.discovery.diagnosis.pending import pending
 from nodecensus.discovery.kube.kinds import WORKLOADS
-from nodecensus.discovery.snapshot import Snapshot, survey_of
+from nodecensus.discovery.snapshot import Snapshot, state_of
 from nodecensus.views.document import Age, Document, Table, common_fields, fields_of, kubectl_name
 
 _HIDDEN = "<hidden>"
@@ -31,11 +31,13 @@ def pending_document(
     snapshot: Snapshot, namespace: str | None, shows_names: bool
 ) -> PendingDocument:
     snapshot.discover_usage()  # Unknown usage is an error, and not an empty list.
-    survey = survey_of(snapshot)
-    rows = [PendingRow(**fields_of(each)) for each in pending(survey, namespace, shows_names)]
+    cluster_state = state_of(snapshot)
+    rows = [
+        PendingRow(**fields_of(each)) for each in pending(cluster_state, namespace, shows_names)
+    ]
     if not shows_names:
         rows = [replace(row, namespace=None, owner=None) for row in rows]
-    unread = [kind.resource for kind in WORKLOADS if survey.cluster.is_unavailable(kind)]
+    unread = [kind.resource for kind in WORKLOADS if cluster_state.cluster.is_unavailable(kind)]
     gap = f"workloads that have no pods are left out, as these can't be read: {', '.join(unread)}"
     return PendingDocument(rows, **common_fields(snapshot, *([gap] if unread else [])))
 

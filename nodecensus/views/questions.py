@@ -10,14 +10,14 @@ from msgspec import Meta
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter, device_filter
 from nodecensus.discovery.accelerators.rows import UnitKind
+from nodecensus.discovery.cluster_state import RequiredKinds
 from nodecensus.discovery.config import check_namespace
-from nodecensus.discovery.diagnosis.needs import needs_of_diagnosis
-from nodecensus.discovery.jobs.wish import Wish
+from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_diagnosis
+from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.kinds import FOR_INVENTORY, FOR_USAGE, Kinds
-from nodecensus.discovery.reports.usage import kinds_for
+from nodecensus.discovery.reports import usage
 from nodecensus.discovery.scheduling.trial import MOST_STEPS, Effort
 from nodecensus.discovery.snapshot import Snapshot
-from nodecensus.discovery.survey import Needs
 from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.discovery.workloads.validation import parse_toleration
 from nodecensus.errors import InputError
@@ -42,7 +42,7 @@ _Quantity = Annotated[str | None, Meta(description="A Kubernetes quantity, for o
 _Namespace = Annotated[str | None, Meta(description="Only its pods. It needs --show-names.")]
 
 
-class Terms(NamedTuple):
+class RequestContext(NamedTuple):
     """On which a question is answered."""
 
     now: float
@@ -61,11 +61,11 @@ class Question(
     def document_type(self) -> type[Document]:
         return self.documents[0]
 
-    def reads(self) -> Kinds | Needs:
+    def required_kinds(self) -> Kinds | RequiredKinds:
         """Return the kinds that it needs, or how to find those beyond the kinds of usage."""
         return FOR_USAGE
 
-    def answer(self, snapshot: Snapshot, terms: Terms) -> D:
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> D:
         """`snapshot` is narrowed to `selector` already."""
         raise NotImplementedError
 
@@ -91,10 +91,10 @@ class NodesQuestion(_OfDevices[NodesDocument], frozen=True, kw_only=True):
     name: Annotated[tuple[str, ...], Meta(description="Only these nodes.")] = ()
     no_usage: Annotated[bool, Meta(description="Leave `used` and `free` unknown.")] = False
 
-    def reads(self) -> Kinds:
+    def required_kinds(self) -> Kinds:
         return FOR_INVENTORY if self.no_usage else FOR_USAGE
 
-    def answer(self, snapshot: Snapshot, terms: Terms) -> NodesDocument:
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> NodesDocument:
         return nodes_document(snapshot, self.wanted(), self.name, with_usage=not self.no_usage)
 
 
@@ -112,7 +112,7 @@ class SummaryQuestion(_OfDevices[SummaryDocument], frozen=True, kw_only=True):
     def document_type(self) -> type[Document]:
         return FamiliesDocument if self.by == "family" else SummaryDocument
 
-    def answer(self, snapshot: Snapshot, terms: Terms) -> SummaryDocument:
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> SummaryDocument:
         return summary_document(snapshot, self.wanted(), self.by == "family", self.cpu, self.memory)
 
 
@@ -131,17 +131,19 @@ class UsageQuestion(_OfDevices[UsageDocument], frozen=True, kw_only=True):
     def document_type(self) -> type[Document]:
         return {None: UsageDocument, "pod": UsageByPodDocument}.get(self.by, UsageByDocument)
 
-    def reads(self) -> Kinds:
+    def required_kinds(self) -> Kinds:
         if self.by is None:
             return FOR_USAGE
-        return kinds_for("owner" if self.by == "pod" else self.by)  # A pod is shown with its owner.
+        return usage.required_kinds(
+            "owner" if self.by == "pod" else self.by
+        )  # A pod is shown with its owner.
 
-    def answer(self, snapshot: Snapshot, terms: Terms) -> UsageDocument:
-        self.reads()
-        _check_namespace(self.namespace, terms)
-        if self.by not in (None, "node") and not terms.shows_names:
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> UsageDocument:
+        self.required_kinds()
+        _check_namespace(self.namespace, context)
+        if self.by not in (None, "node") and not context.shows_names:
             raise InputError("without --show-names, this server breaks usage down only by node")
-        return usage_document(snapshot, self.wanted(), self.by, self.namespace, terms.now)
+        return usage_document(snapshot, self.wanted(), self.by, self.namespace, context.now)
 
 
 class PendingQuestion(Question[PendingDocument], frozen=True, kw_only=True):
@@ -152,12 +154,12 @@ class PendingQuestion(Question[PendingDocument], frozen=True, kw_only=True):
 
     namespace: _Namespace = None
 
-    def reads(self) -> Needs:
-        return needs_of_diagnosis
+    def required_kinds(self) -> RequiredKinds:
+        return required_kinds_of_diagnosis
 
-    def answer(self, snapshot: Snapshot, terms: Terms) -> PendingDocument:
-        _check_namespace(self.namespace, terms)
-        return pending_document(snapshot, self.namespace, terms.shows_names)
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> PendingDocument:
+        _check_namespace(self.namespace, context)
+        return pending_document(snapshot, self.namespace, context.shows_names)
 
 
 class FitQuestion(_OfDevices[FitDocument], frozen=True, kw_only=True):
@@ -177,7 +179,7 @@ class FitQuestion(_OfDevices[FitDocument], frozen=True, kw_only=True):
     extended_resource_toleration: bool | None = None
     manifests: list[Manifest] | None = None  # A request has them in its body.
 
-    def wish(self) -> Wish:
+    def fit_request(self) -> FitRequest:
         has_file = self.manifests is not None
         if has_file == bool(self.wanted()) or (has_file and self.count):
             raise InputError(
@@ -186,7 +188,7 @@ class FitQuestion(_OfDevices[FitDocument], frozen=True, kw_only=True):
             )
         if has_file and (self.cpu or self.memory or self.tolerate):
             raise InputError("--cpu, --memory and --tolerate don't go with --pod; edit the file")
-        return Wish(
+        return FitRequest(
             manifests=self.manifests,
             wanted=self.wanted(),
             count=self.count or 1,
@@ -199,16 +201,16 @@ class FitQuestion(_OfDevices[FitDocument], frozen=True, kw_only=True):
             adds_tolerations=self.extended_resource_toleration,
         )
 
-    def reads(self) -> Needs:
-        return self.wish().needs
+    def required_kinds(self) -> RequiredKinds:
+        return self.fit_request().required_kinds
 
-    def answer(self, snapshot: Snapshot, terms: Terms) -> FitDocument:
-        document = fit_document(snapshot, self.wish(), Effort(terms.most_steps))
-        return document if terms.shows_names else without_names(document)
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> FitDocument:
+        document = fit_document(snapshot, self.fit_request(), Effort(context.most_steps))
+        return document if context.shows_names else without_names(document)
 
 
-def _check_namespace(namespace: str | None, terms: Terms) -> None:
+def _check_namespace(namespace: str | None, context: RequestContext) -> None:
     if namespace is not None:
-        if not terms.shows_names:
+        if not context.shows_names:
             raise InputError("without --show-names, this server tells nothing by namespace")
         check_namespace(namespace)

@@ -13,7 +13,7 @@ from nodecensus.discovery.reports.summary import (
     summarize,
     summarize_families,
 )
-from nodecensus.discovery.snapshot import Snapshot, narrowed, survey_of
+from nodecensus.discovery.snapshot import Snapshot, narrowed, state_of
 from nodecensus.errors import UnknownUsageError
 from nodecensus.views.document import Document, Table, common_fields, fields_of
 from nodecensus.views.nodes import NO_NODES, inventory_warnings
@@ -38,8 +38,8 @@ def summary_document(
     cpu: str | None = None,
     memory: str | None = None,
 ) -> SummaryDocument:
-    survey = survey_of(narrowed(snapshot, wanted))
-    states, typical = survey.selected.values(), TypicalPods(survey, cpu, memory)
+    cluster_state = state_of(narrowed(snapshot, wanted))
+    states, typical = cluster_state.selected.values(), TypicalPods(cluster_state, cpu, memory)
     # The counts of nodes are the cluster's, whichever devices are shown.
     summary = replace(summarize(states, typical), accelerator_nodes=len(snapshot.nodes))
     common = common_fields(snapshot, *inventory_warnings(snapshot, wanted))

@@ -4,12 +4,12 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import FOR_USAGE, NAMESPACES
 from nodecensus.discovery.kube.ownership import top_owner
-from nodecensus.discovery.reports.usage import NO_LABEL, UNKNOWN_LABEL, kinds_for
-from nodecensus.discovery.snapshot import Snapshot, narrowed, survey_of, used_in
-from nodecensus.discovery.survey import Survey
+from nodecensus.discovery.reports.usage import NO_LABEL, UNKNOWN_LABEL, required_kinds
+from nodecensus.discovery.snapshot import Snapshot, narrowed, state_of, used_in
 from nodecensus.views.document import NONE, Age, Document, Table, common_fields, kubectl_name
 from nodecensus.views.nodes import absent_device_warnings
 
@@ -48,9 +48,9 @@ def usage_document(
     if by is None:
         return UsageDocument(usage, **common_fields(snapshot, *warnings))
     groups = snapshot.usage_by(by)
-    common = common_fields(snapshot, *warnings, *_gap_warnings(survey_of(snapshot), by, groups))
+    common = common_fields(snapshot, *warnings, *_gap_warnings(state_of(snapshot), by, groups))
     if by == "pod":
-        return UsageByPodDocument(usage, groups, _pod_details(survey_of(snapshot), now), **common)
+        return UsageByPodDocument(usage, groups, _pod_details(state_of(snapshot), now), **common)
     return UsageByDocument(usage, groups, **common)
 
 
@@ -75,9 +75,9 @@ def _name(by: str, group: str) -> str:
     return group
 
 
-def _gap_warnings(survey: Survey, by: str, groups: Container[str]) -> Iterator[str]:
-    cluster = survey.cluster
-    for kind in kinds_for(by):
+def _gap_warnings(cluster_state: ClusterState, by: str, groups: Container[str]) -> Iterator[str]:
+    cluster = cluster_state.cluster
+    for kind in required_kinds(by):
         coverage = cluster.coverage_of(kind)
         why = coverage.reason if isinstance(coverage, Unavailable) else f"there are no {kind.name}s"
         if kind is NAMESPACES and not cluster.knows(kind):
@@ -87,14 +87,16 @@ def _gap_warnings(survey: Survey, by: str, groups: Container[str]) -> Iterator[s
             yield f"the owners of {kind.name}s are inferred from names and labels: {why}"
 
 
-def _pod_details(survey: Survey, now: float) -> dict[str, PodDetails]:
+def _pod_details(cluster_state: ClusterState, now: float) -> dict[str, PodDetails]:
     details = {}
-    for node, state in survey.selected.items():
-        pods = survey.cluster.pods_by_node.get(node, {})
+    for node, state in cluster_state.selected.items():
+        pods = cluster_state.cluster.pods_by_node.get(node, {})
         for key in {key for holding in state.holdings for key in holding.holders} & pods.keys():
             pod = pods[key]
             age = None if pod.created is None else max(round(now - pod.created), 0)
-            details[key] = PodDetails(node, top_owner(survey.cluster, pod), pod.spec.priority, age)
+            details[key] = PodDetails(
+                node, top_owner(cluster_state.cluster, pod), pod.spec.priority, age
+            )
     return dict(sorted(details.items()))
 
 

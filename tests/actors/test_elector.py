@@ -6,7 +6,7 @@ from nodecensus.informers.client.faults import UnreachableError
 from tests.support.memory_api import MemoryApi
 
 
-class Replica:
+class PodInfo:
     def __init__(self, nursery, api, name):
         self.api, self.terms, self.scope = api, [], trio.CancelScope()
         self.fault = None
@@ -33,9 +33,9 @@ class Replica:
 
 async def leader_and_standby(nursery):
     api = MemoryApi()
-    leader = Replica(nursery, api, "leader")
+    leader = PodInfo(nursery, api, "leader")
     await trio.sleep(1)
-    standby = Replica(nursery, api, "standby")
+    standby = PodInfo(nursery, api, "standby")
     await trio.sleep(99.5)
     assert (leader.terms, standby.terms) == ([[0, None]], [])
     return leader, standby

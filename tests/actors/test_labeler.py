@@ -397,13 +397,13 @@ async def test_a_stale_cache_holds_a_removal_but_not_the_set_beside_it(nursery, 
     ],
 )
 async def test_a_fight_across_many_nodes_is_slowed_as_a_whole(
-    nursery, autojump_clock, caplog, rival
+    nursery, autojump_clock, caplog, contender
 ):
     api = MemoryApi(*labelled(300, {GPU: "8"}))
     api.latency = 0.01
     ours = start(nursery, api)
     async with trio.open_nursery() as other_install:
-        theirs = start(other_install, api, [rival], allow_mass_removal=True)
+        theirs = start(other_install, api, [contender], allow_mass_removal=True)
         await trio.sleep(10)
         assert "on many nodes" in caplog.text
         assert ours.stats.fights + theirs.stats.fights >= 1

@@ -8,8 +8,8 @@ from collections import Counter
 
 import pytest
 
-from nodecensus.discovery.jobs.doubts import PREEMPTION_ORDER, STRANDING
-from nodecensus.discovery.jobs.wish import Wish
+from nodecensus.discovery.jobs.caveats import PREEMPTION_ORDER, STRANDING
+from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.informers.client.faults import ApiError
 from nodecensus.sandbox.admin import path_of
 from nodecensus.sandbox.processes import wait_for
@@ -41,8 +41,10 @@ def test_fit_agrees_with_the_control_plane(stage, tally, seed):
 
 
 def live_fit(stage, manifests):
-    wish = Wish(manifests=manifests)
-    return stage.snapshot(wish.needs).fit(pod=manifests, extended_resource_toleration=False)
+    wish = FitRequest(manifests=manifests)
+    return stage.snapshot(wish.required_kinds).fit(
+        pod=manifests, extended_resource_toleration=False
+    )
 
 
 def most(fit):

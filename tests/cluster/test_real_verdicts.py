@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from nodecensus.discovery.diagnosis.needs import needs_of_diagnosis
-from nodecensus.discovery.jobs.doubts import STRANDING
+from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_diagnosis
+from nodecensus.discovery.jobs.caveats import STRANDING
 from nodecensus.sandbox.admin import path_of
 from nodecensus.sandbox.processes import wait_for
 from tests.support import objects as make
@@ -49,7 +49,7 @@ def test_a_verdict_comes_true(stage, tally, seed):
         stage.create(workload)
 
         def judged():
-            why = stage.snapshot(needs_of_diagnosis).why(name, scene.namespace)
+            why = stage.snapshot(required_kinds_of_diagnosis).why(name, scene.namespace)
             exist = len(ours(stage, scene.namespace, "new-")) == scene.replicas
             return why if exist or why.verdict == "refused" else None
 
@@ -94,11 +94,11 @@ def test_a_workload_whose_pods_were_refused_is_explained_live_and_from_a_dump(st
 def test_a_pod_stays_if_a_newer_policy_would_refuse_its_replacement(stage, policy):
     pod = owned("x", "a", 1, cpu=2, terminationGracePeriodSeconds=0)
     set_up(stage, zoned("a b", 4), [pod])
-    plan = stage.snapshot(needs_of_diagnosis).make_room(node="a")
+    plan = stage.snapshot(required_kinds_of_diagnosis).make_room(node="a")
     assert (len(plan.moves), plan.assumed) == (1, ())
 
     stage.set_up([policy])
-    [blocked] = stage.snapshot(needs_of_diagnosis).make_room(node="a").blocked
+    [blocked] = stage.snapshot(required_kinds_of_diagnosis).make_room(node="a").blocked
     assert "would be refused" in blocked.reason
     stage.admin.delete(path_of(pod))
     replica_set = "/apis/apps/v1/namespaces/default/replicasets/x"

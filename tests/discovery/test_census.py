@@ -8,7 +8,7 @@ from nodecensus.discovery.config import Config
 from nodecensus.discovery.kube.coverage import Known, Unavailable
 from nodecensus.discovery.kube.kinds import CLAIMS, KINDS, PODS, SLICES
 from nodecensus.discovery.kube.selector import parse_selector
-from nodecensus.discovery.snapshot import survey_of
+from nodecensus.discovery.snapshot import state_of
 from nodecensus.sandbox.manifests import node
 from tests.support.builders import (
     BY_NAME,
@@ -108,7 +108,7 @@ def test_pods_are_indexed_and_replicas_share_their_spec():
     done = gpu_pod("done", "") | {"status": {"phase": "Failed"}}
     objects = objects_of(gpu_node("n"), gpu_pod("bound", "n"), gpu_pod("waits", ""), loner, done)
     snapshot = Census.of(objects, Config()).snapshot()
-    cluster = survey_of(snapshot).cluster
+    cluster = state_of(snapshot).cluster
     assert list(cluster.pods_by_node["n"]) == ["default/bound", "default/loner"]
     assert list(cluster.waiting_pods) == ["default/waits"]
     assert list(cluster.pods_with_anti_affinity) == ["default/loner"]

@@ -3,7 +3,7 @@ from collections import Counter
 
 import nodecensus
 from nodecensus.discovery.kube.kinds import KINDS, PODS
-from nodecensus.discovery.snapshot import survey_of
+from nodecensus.discovery.snapshot import state_of
 from tests.release.surface import H100, LIVE_DUMP, RECORDED
 
 
@@ -26,7 +26,7 @@ def test_a_dump_of_format_1_from_a_live_cluster_opens_whole():
         "default/Pod/notebook": {H100: 1},
         "default/Pod/first": {"NVIDIA-H100": 2},
     }
-    cluster = survey_of(snapshot).cluster
+    cluster = state_of(snapshot).cluster
     kinds = Counter(each["kind"] for each in json.loads(LIVE_DUMP.read_text())["items"])
     read = Counter({"Pod": len([*cluster.bound_pods(), *cluster.waiting_pods])})
     read.update(kind.name for kind in KINDS if kind is not PODS for _ in cluster.all(kind))

@@ -13,7 +13,7 @@ import pytest
 
 from nodecensus.sandbox.manifests import node
 from nodecensus.sandbox.processes import wait_for
-from nodecensus.server.workers import MOST_EXTRA_MEMORY, Lane, PastLimitError
+from nodecensus.server.workers import MOST_EXTRA_MEMORY, PastLimitError, WorkerPool
 from nodecensus.service.http import MOST_CONNECTIONS
 from tests.support import dra
 from tests.support.builders import claim, gpu_node, gpu_pod, resource_slice
@@ -89,10 +89,10 @@ async def test_a_worker_is_held_to_its_memory_however_quick_it_is():
     def taking(size):
         return lambda: bytes(size)[:1]
 
-    lane = Lane(at_once=1, waiting=1, seconds=30)
-    assert await lane.run(taking(MOST_EXTRA_MEMORY // 2)) == b"\0"
+    pool = WorkerPool(at_once=1, waiting=1, seconds=30)
+    assert await pool.run(taking(MOST_EXTRA_MEMORY // 2)) == b"\0"
     with pytest.raises(PastLimitError):
-        await lane.run(taking(MOST_EXTRA_MEMORY * 2))
+        await pool.run(taking(MOST_EXTRA_MEMORY * 2))
 
 
 def test_a_few_simulations_run_for_a_limited_time_beside_other_answers(server):

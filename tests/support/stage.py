@@ -86,12 +86,12 @@ class Stage:
         finally:
             scheduler.send_signal(signal.SIGCONT)
 
-    def snapshot(self, needs):
+    def snapshot(self, required_kinds):
         """Read the cluster as the command line does."""
         config = find_client_config(self.sandbox.kubeconfig, None)
         census = Census(Config())
         return on_cluster(
-            config, 20, lambda api: read_as_needed(api, census, needs, lambda _: None)
+            config, 20, lambda api: read_as_needed(api, census, required_kinds, lambda _: None)
         )
 
     def pods(self, namespace=None):

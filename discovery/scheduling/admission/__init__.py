@@ -14,7 +14,7 @@ from nodecensus.discovery.scheduling.admission import (
     resource_quota,
     runtime_class,
 )
-from nodecensus.discovery.scheduling.admission.incoming import Incoming
+from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 
 # In the API server's order. Each changes the pod, or raises RefusedError.
 _STEPS = (
@@ -33,7 +33,7 @@ _UNASKED: dict[ApiKind[Any], str] = {
 }
 
 
-def admit(pod: Incoming) -> None:
+def admit(pod: AdmissionRequest) -> None:
     pod.spec = replace(
         pod.spec,
         containers=list(map(_with_requests, pod.spec.containers)),
@@ -50,7 +50,7 @@ def _with_requests(container: Container) -> Container:
     return replace(container, resources=Resources(limits | requests, limits))
 
 
-def _note_unknown_policies(pod: Incoming) -> None:
+def _note_unknown_policies(pod: AdmissionRequest) -> None:
     """These apply to a pod that doesn't name them, and most often there are none."""
     cluster, unread = pod.cluster, []
     for kind, name in _UNASKED.items():

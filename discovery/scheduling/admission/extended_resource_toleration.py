@@ -9,12 +9,12 @@ from nodecensus.discovery.kube.nodes import Taint
 from nodecensus.discovery.kube.pod_requests import pod_requests
 from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.discovery.kube.tolerations import Toleration, untolerated
-from nodecensus.discovery.scheduling.admission.incoming import Incoming
+from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 
 _PROVIDERS = {"cloud.google.com/gke-": "GKE", "kubernetes.azure.com/": "AKS"}  # By node label.
 
 
-def add_tolerations(pod: Incoming) -> None:
+def add_tolerations(pod: AdmissionRequest) -> None:
     resources = sorted(filter(is_extended, pod_requests(pod.spec)))
     is_on = pod.adds_tolerations
     if is_on is None and (deciding := _deciding(pod, resources)):
@@ -31,7 +31,7 @@ def _toleration(resource: str) -> Toleration:
     return Toleration(resource, "Exists", effect="NoSchedule")
 
 
-def _deciding(pod: Incoming, resources: list[str]) -> str | None:
+def _deciding(pod: AdmissionRequest, resources: list[str]) -> str | None:
     """Return a resource whose toleration would open a node to the pod."""
     # One that tolerates a value which no taint can have tolerates them all.
     resources = [

@@ -11,13 +11,13 @@ from nodecensus.discovery.kube.pod_requests import (
 )
 from nodecensus.discovery.kube.policies import Limits
 from nodecensus.discovery.kube.quantity import format_milli
-from nodecensus.discovery.scheduling.admission.incoming import Incoming
+from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 from nodecensus.discovery.scheduling.rejection import RefusedError
 
 _Amounts = Mapping[str, int]  # In thousandths.
 
 
-def set_defaults(pod: Incoming) -> None:
+def set_defaults(pod: AdmissionRequest) -> None:
     for limit_range in pod.cluster.in_namespace(LIMIT_RANGES, pod.namespace):
         requests: dict[str, str] = {}
         limits: dict[str, str] = {}
@@ -31,8 +31,8 @@ def set_defaults(pod: Incoming) -> None:
             container.resources = Resources(requests | own.requests, limits | own.limits)
 
 
-def check_bounds(pod: Incoming) -> None:
-    if pod.is_sketch:
+def check_bounds(pod: AdmissionRequest) -> None:
+    if pod.is_synthetic:
         return
     for limit_range in pod.cluster.in_namespace(LIMIT_RANGES, pod.namespace):
         for bounds in limit_range.limits:
@@ -41,7 +41,7 @@ def check_bounds(pod: Incoming) -> None:
                     raise RefusedError(f"the LimitRange {limit_range.name}: {problem}")
 
 
-def _subjects(pod: Incoming, of_type: str) -> Iterator[tuple[_Amounts, _Amounts]]:
+def _subjects(pod: AdmissionRequest, of_type: str) -> Iterator[tuple[_Amounts, _Amounts]]:
     """Yield the requests and the limits of each thing that such bounds apply to."""
     if of_type == "Container":
         for each in pod.containers:

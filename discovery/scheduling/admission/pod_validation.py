@@ -4,12 +4,12 @@ from msgspec.structs import replace
 
 from nodecensus.discovery.kube.pod_requests import Resources, in_milli, requests_in_milli
 from nodecensus.discovery.kube.quantity import format_milli, is_extended
-from nodecensus.discovery.scheduling.admission.incoming import Incoming
+from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 from nodecensus.discovery.scheduling.rejection import RefusedError
 
 
-def check(pod: Incoming) -> None:
-    if pod.is_sketch:
+def check(pod: AdmissionRequest) -> None:
+    if pod.is_synthetic:
         return
     for resources in (pod.spec.resources, *(each.resources for each in pod.containers)):
         limits = in_milli(resources.limits)

@@ -2,7 +2,7 @@
 
 from nodecensus.discovery.kube.kinds import PRIORITY_CLASSES
 from nodecensus.discovery.kube.pod_classes import PriorityClass
-from nodecensus.discovery.scheduling.admission.incoming import Incoming
+from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 from nodecensus.discovery.scheduling.rejection import RefusedError
 
 _BUILT_IN = {
@@ -11,7 +11,7 @@ _BUILT_IN = {
 }
 
 
-def resolve(pod: Incoming) -> None:
+def resolve(pod: AdmissionRequest) -> None:
     spec, classes = pod.spec, {**_BUILT_IN, **pod.cluster.all(PRIORITY_CLASSES)}
     name = spec.priority_class_name
     defaults = [each for each in classes.values() if each.is_default]

@@ -11,17 +11,17 @@ from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.discovery.kube.selector import Requirement
 from nodecensus.discovery.kube.storage import default_class
 from nodecensus.discovery.kube.volumes import VolumeRequest
-from nodecensus.discovery.scheduling.admission.incoming import Incoming
+from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 from nodecensus.discovery.scheduling.rejection import RefusedError
 
-Usage = Counter[str]  # In thousandths, by a quota's name for the resource.
+QuotaUsage = Counter[str]  # In thousandths, by a quota's name for the resource.
 
 ONE = 1000
 _COMPUTE = ("cpu", "memory")
 _CROSS_NAMESPACE = "CrossNamespacePodAffinity"
 
 
-def charge(pod: Incoming) -> None:
+def charge(pod: AdmissionRequest) -> None:
     for quota in pod.cluster.in_namespace(QUOTAS, pod.namespace):
         if not all(_is_in_scope(pod, scope) for scope in quota.scopes):
             continue
@@ -37,20 +37,20 @@ def charge(pod: Incoming) -> None:
         pod.quota_charges[quota.key] = charged
 
 
-def usage_of_claim(spec: ClaimSpec) -> Usage:
-    usage = Usage({"count/resourceclaims.resource.k8s.io": ONE})
+def usage_of_claim(spec: ClaimSpec) -> QuotaUsage:
+    usage = QuotaUsage({"count/resourceclaims.resource.k8s.io": ONE})
     for alternatives in spec.requests:
-        at_worst = Usage()
+        at_worst = QuotaUsage()
         for each in alternatives:
             name = f"{each.device_class}.deviceclass.resource.k8s.io/devices"
-            at_worst |= Usage({name: ONE * (each.count or MOST_DEVICES_IN_A_CLAIM)})
+            at_worst |= QuotaUsage({name: ONE * (each.count or MOST_DEVICES_IN_A_CLAIM)})
         usage += at_worst
     return usage
 
 
-def usage_of_volume(request: VolumeRequest, cluster: Cluster) -> Usage:
+def usage_of_volume(request: VolumeRequest, cluster: Cluster) -> QuotaUsage:
     amounts = {"persistentvolumeclaims": ONE, "requests.storage": ONE * request.size}
-    usage = Usage({"count/persistentvolumeclaims": ONE, **amounts})
+    usage = QuotaUsage({"count/persistentvolumeclaims": ONE, **amounts})
     name = request.storage_class
     if name is None:
         name = default_class(cluster.all(STORAGE_CLASSES).values())
@@ -59,9 +59,12 @@ def usage_of_volume(request: VolumeRequest, cluster: Cluster) -> Usage:
     return usage
 
 
-def _usage_of_pod(pod: Incoming) -> Usage:
-    usage, overhead = Usage({"pods": ONE, "count/pods": ONE}), Usage(in_milli(pod.spec.overhead))
-    for name, milli in (Usage(requests_in_milli(pod.spec)) + overhead).items():
+def _usage_of_pod(pod: AdmissionRequest) -> QuotaUsage:
+    usage, overhead = (
+        QuotaUsage({"pods": ONE, "count/pods": ONE}),
+        QuotaUsage(in_milli(pod.spec.overhead)),
+    )
+    for name, milli in (QuotaUsage(requests_in_milli(pod.spec)) + overhead).items():
         usage[f"requests.{name}"] = milli
         if not is_extended(name):
             usage[name] = milli
@@ -71,8 +74,8 @@ def _usage_of_pod(pod: Incoming) -> Usage:
     return usage
 
 
-def _usage_of_own_claims(pod: Incoming) -> Usage:
-    usage, templates = Usage(), pod.cluster.all(CLAIM_TEMPLATES)
+def _usage_of_own_claims(pod: AdmissionRequest) -> QuotaUsage:
+    usage, templates = QuotaUsage(), pod.cluster.all(CLAIM_TEMPLATES)
     for claim in pod.spec.resource_claims:
         if template := templates.get(f"{pod.namespace}/{claim.resource_claim_template_name}"):
             usage += usage_of_claim(template.spec)
@@ -81,9 +84,9 @@ def _usage_of_own_claims(pod: Incoming) -> Usage:
     return usage
 
 
-def _check_that_resources_are_set(pod: Incoming, quota: ResourceQuota) -> None:
+def _check_that_resources_are_set(pod: AdmissionRequest, quota: ResourceQuota) -> None:
     """A quota on CPU or memory refuses a pod that it can't count."""
-    if pod.is_sketch or pod.spec.resources.requests or pod.spec.resources.limits:
+    if pod.is_synthetic or pod.spec.resources.requests or pod.spec.resources.limits:
         return
     for name in sorted(quota.hard):
         side, _, resource = name.rpartition(".")
@@ -95,7 +98,7 @@ def _check_that_resources_are_set(pod: Incoming, quota: ResourceQuota) -> None:
                     raise RefusedError(f"the ResourceQuota {quota.name}: {problem}", by="quota")
 
 
-def _is_in_scope(pod: Incoming, scope: Requirement) -> bool:
+def _is_in_scope(pod: AdmissionRequest, scope: Requirement) -> bool:
     spec = pod.spec
     if scope.key == "PriorityClass":
         name = spec.priority_class_name

@@ -2,11 +2,11 @@
 
 from nodecensus.discovery.kube.kinds import RUNTIME_CLASSES
 from nodecensus.discovery.kube.pod_requests import in_milli
-from nodecensus.discovery.scheduling.admission.incoming import Incoming
+from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 from nodecensus.discovery.scheduling.rejection import RefusedError
 
 
-def apply(pod: Incoming) -> None:
+def apply(pod: AdmissionRequest) -> None:
     spec, name = pod.spec, pod.spec.runtime_class_name
     if not name:
         if spec.overhead:

@@ -17,14 +17,14 @@ from nodecensus.discovery.kube.kinds import DEVICE_CLASSES
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.slices import Attribute, unqualified
 from nodecensus.discovery.kube.tolerations import untolerated
+from nodecensus.discovery.scheduling.allocation.allocated_devices import AllocatedDevices
 from nodecensus.discovery.scheduling.allocation.cel import (
     CannotCompileError,
     CelSelector,
     EvaluationError,
     TooCostlyError,
 )
-from nodecensus.discovery.scheduling.allocation.published import Candidate, Published
-from nodecensus.discovery.scheduling.allocation.stock import Stock
+from nodecensus.discovery.scheduling.allocation.device_index import DeviceIndex, IndexedDevice
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.rejection import Code, UnschedulableError
 from nodecensus.discovery.scheduling.trial import Trial
@@ -38,11 +38,11 @@ class SearchTooLongError(Exception):
 
 class _Choice(NamedTuple):
     request: DeviceRequest
-    candidate: Candidate
+    candidate: IndexedDevice
     allocation: Allocation
 
 
-class _Wish(NamedTuple):
+class _ClaimRequest(NamedTuple):
     """One request of one claim."""
 
     alternatives: tuple[DeviceRequest, ...]
@@ -63,18 +63,24 @@ class Allocator:
     def allocate(self, claims: Sequence[ResourceClaim], node: Node) -> list[ResourceClaim] | None:
         """Return the claims with their devices, or None. It may raise SearchTooLongError."""
         chosen: list[list[_Choice]] = [[] for _ in claims]
-        wishes = [
-            _Wish(alternatives, claim.spec.constraints, choices)
+        claim_requests = [
+            _ClaimRequest(alternatives, claim.spec.constraints, choices)
             for claim, choices in zip(claims, chosen, strict=True)
             for alternatives in claim.spec.requests
         ]
         # Or a request that can't be met would be tried anew for each way of meeting the others.
-        alone = [[wish._replace(chosen=[])] for wish in wishes] if len(wishes) > 1 else []
-        if not all(_Search(self, self._trial, node).satisfy(each) for each in (*alone, wishes)):
+        alone = (
+            [[claim_request._replace(chosen=[])] for claim_request in claim_requests]
+            if len(claim_requests) > 1
+            else []
+        )
+        if not all(
+            _Search(self, self._trial, node).satisfy(each) for each in (*alone, claim_requests)
+        ):
             return None
         return [_allocated(*each, node) for each in zip(claims, chosen, strict=True)]
 
-    def selects(self, request: DeviceRequest, candidate: Candidate) -> bool:
+    def selects(self, request: DeviceRequest, candidate: IndexedDevice) -> bool:
         key = request.device_class, request.selectors
         if (selectors := self._selectors.get(key)) is None:
             of_class = self._trial.cluster.all(DEVICE_CLASSES)[request.device_class].selectors
@@ -106,81 +112,89 @@ class _Search:
     """Takes the first devices that will do, in the scheduler's order, and backtracks."""
 
     def __init__(self, allocator: Allocator, trial: Trial, node: Node) -> None:
-        published = trial.derived(Published)
+        index = trial.derived(DeviceIndex)
         self._selects, self._effort = allocator.selects, trial.effort
-        self._candidates = published.reached_from(node)
-        self._stock = Stock(published, trial.claims_by_device)
+        self._candidates = index.reached_from(node)
+        self._allocated_devices = AllocatedDevices(index, trial.claims_by_device)
         self._steps = 0
 
-    def satisfy(self, wishes: Sequence[_Wish]) -> bool:
+    def satisfy(self, claim_requests: Sequence[_ClaimRequest]) -> bool:
         try:
-            return self._satisfy(wishes)
+            return self._satisfy(claim_requests)
         except RecursionError:
             raise SearchTooLongError from None
 
-    def _satisfy(self, wishes: Sequence[_Wish]) -> bool:
-        if not wishes:
+    def _satisfy(self, claim_requests: Sequence[_ClaimRequest]) -> bool:
+        if not claim_requests:
             return True
-        for request in wishes[0].alternatives:
+        for request in claim_requests[0].alternatives:
             candidates, count = self._candidates, request.count
             if count is None:
                 candidates = [each for each in candidates if self._selects(request, each)]
                 count = len(candidates)
-            fits_in_claim = 0 < count <= MOST_DEVICES_IN_A_CLAIM - len(wishes[0].chosen)
-            if fits_in_claim and self._choose(wishes, request, candidates, count):
+            fits_in_claim = 0 < count <= MOST_DEVICES_IN_A_CLAIM - len(claim_requests[0].chosen)
+            if fits_in_claim and self._choose(claim_requests, request, candidates, count):
                 return True
         return False
 
     def _choose(
-        self, wishes: Sequence[_Wish], request: DeviceRequest, among: list[Candidate], count: int
+        self,
+        claim_requests: Sequence[_ClaimRequest],
+        request: DeviceRequest,
+        among: list[IndexedDevice],
+        count: int,
     ) -> bool:
         if count == 0:
-            return self._satisfy(wishes[1:])
-        wish = wishes[0]
-        for position, choice in self._choices(wish, request, among):
+            return self._satisfy(claim_requests[1:])
+        claim_request = claim_requests[0]
+        for position, choice in self._choices(claim_request, request, among):
             later = among[position + 1 :]
-            wish.chosen.append(choice)
+            claim_request.chosen.append(choice)
             if not request.admin_access:
-                self._stock.take(choice.candidate, choice.allocation)
-            if self._choose(wishes, request, later, count - 1):
+                self._allocated_devices.take(choice.candidate, choice.allocation)
+            if self._choose(claim_requests, request, later, count - 1):
                 return True
             if not request.admin_access:
-                self._stock.give_back(choice.candidate)
-            wish.chosen.pop()
-            if sum(1 for _ in self._choices(wish, request, later)) < count:
+                self._allocated_devices.give_back(choice.candidate)
+            claim_request.chosen.pop()
+            if sum(1 for _ in self._choices(claim_request, request, later)) < count:
                 break
         return False
 
     def _choices(
-        self, wish: _Wish, request: DeviceRequest, among: list[Candidate]
+        self, claim_request: _ClaimRequest, request: DeviceRequest, among: list[IndexedDevice]
     ) -> Iterator[tuple[int, _Choice]]:
         for position, candidate in enumerate(among):
             self._steps += 1
             self._effort.spend()
             if self._steps > MOST_STEPS_ON_A_NODE or self._effort.is_spent:
                 raise SearchTooLongError
-            is_gone = not request.admin_access and self._stock.is_gone(candidate)
+            is_gone = not request.admin_access and self._allocated_devices.is_gone(candidate)
             if is_gone or not candidate.pool_is_complete or not self._selects(request, candidate):
                 continue
             if untolerated(candidate.taints, request.tolerations):
                 continue
-            allocation = self._stock.offer(candidate, request)
-            if allocation and _keeps_constraints(wish, request, candidate):
+            allocation = self._allocated_devices.offer(candidate, request)
+            if allocation and _keeps_constraints(claim_request, request, candidate):
                 yield position, _Choice(request, candidate, allocation)
 
 
-def _keeps_constraints(wish: _Wish, request: DeviceRequest, candidate: Candidate) -> bool:
-    for constraint in (each for each in wish.constraints if each.covers(request)):
+def _keeps_constraints(
+    claim_request: _ClaimRequest, request: DeviceRequest, candidate: IndexedDevice
+) -> bool:
+    for constraint in (each for each in claim_request.constraints if each.covers(request)):
         name = constraint.match_attribute or constraint.distinct_attribute
         own = _attribute(candidate, name)
-        others = (each.candidate for each in wish.chosen if constraint.covers(each.request))
+        others = (
+            each.candidate for each in claim_request.chosen if constraint.covers(each.request)
+        )
         must_match = bool(constraint.match_attribute)
         if own is None or any((_attribute(each, name) == own) != must_match for each in others):
             return False
     return True
 
 
-def _attribute(candidate: Candidate, qualified_name: str) -> Attribute | None:
+def _attribute(candidate: IndexedDevice, qualified_name: str) -> Attribute | None:
     return candidate.device.attributes.get(unqualified(qualified_name, candidate.id.driver))
 
 

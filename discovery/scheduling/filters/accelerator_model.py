@@ -6,12 +6,12 @@ from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejection
 
 
 class AcceleratorModel(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         if self.replica.devices is None:
             return False
         self._devices = self.replica.devices
         self._lacks_it = (Rejection(Code.NO_SUCH_MODEL, f"node(s) had no {self._devices.wanted}"),)
         return True
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         return () if state.offers and self._devices.model_on(state) else self._lacks_it

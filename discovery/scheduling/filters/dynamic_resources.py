@@ -23,7 +23,7 @@ from nodecensus.discovery.kube.pod_spec import PodClaim
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.slices import DeviceId
 from nodecensus.discovery.scheduling.allocation.allocator import Allocator, SearchTooLongError
-from nodecensus.discovery.scheduling.allocation.published import Published
+from nodecensus.discovery.scheduling.allocation.device_index import DeviceIndex
 from nodecensus.discovery.scheduling.filter import NODE_NAME, Filter
 from nodecensus.discovery.scheduling.rejection import (
     Code,
@@ -39,7 +39,7 @@ _OWN = ""  # In place of the key of a claim that is made for each replica.
 
 
 class DynamicResources(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         replica, cluster = self.replica, self.trial.cluster
         if not replica.has_claims and not replica.device_classes:
             return False
@@ -62,11 +62,11 @@ class DynamicResources(Filter):
         self.anchors = [NODE_NAME] if shared else []
         has_own = len(shared) < len(self._unallocated) or bool(replica.device_classes)
         self.hides_room = has_own
-        if has_own and (shared or self.trial.derived(Published).roaming):
+        if has_own and (shared or self.trial.derived(DeviceIndex).roaming):
             self.couplings = 1
         return True
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         try:
             if self._allocated(state.node) is None:
                 return _NO_DEVICES

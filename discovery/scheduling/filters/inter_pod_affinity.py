@@ -12,8 +12,8 @@ from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.selector import Selector, selects
 from nodecensus.discovery.scheduling.filter import Filter
 from nodecensus.discovery.scheduling.indexes import nominees
+from nodecensus.discovery.scheduling.pod_info import Resident
 from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejections
-from nodecensus.discovery.scheduling.replica import Resident
 
 _NAME_LABEL = "kubernetes.io/metadata.name"  # Which every namespace has.
 _NOT_ATTRACTED = (Rejection(Code.POD_AFFINITY, "node(s) didn't match pod affinity rules"),)
@@ -59,7 +59,7 @@ class _Domains:
 
 
 class InterPodAffinity(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         replica, trial = self.replica, self.trial
         self._affinity, self._anti_affinity = (
             replica.spec.pod_affinity,
@@ -70,7 +70,7 @@ class InterPodAffinity(Filter):
         self.one_at_a_time = bool(self._affinity or self._anti_affinity)
         residents = trial.residents(self._concerns, only_with_anti_affinity=not self.one_at_a_time)
         for resident, node in residents:
-            self.count(resident, node, +1)
+            self.update_with_pod(resident, node, +1)
 
         self._seeks_itself = all(self._selects(each, replica, replica) for each in self._affinity)
         self._keeps_apart = [
@@ -83,7 +83,7 @@ class InterPodAffinity(Filter):
             self.anchors = [each.topology_key for each in self._affinity]
         return self.one_at_a_time or self._avoiding_us.total > 0 or bool(trial.derived(nominees))
 
-    def count(self, resident: Resident, node: Node, change: int) -> None:
+    def update_with_pod(self, resident: Resident, node: Node, change: int) -> None:
         replica = self.replica
         # Affinity is to the pods that all its terms select.
         if self._affinity and all(
@@ -99,7 +99,7 @@ class InterPodAffinity(Filter):
             if self._selects(term, resident, replica):
                 self._avoiding_us.add(term.topology_key, resident, node, change)
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         if self._affinity and not self._is_attracted_to(state.node):
             return _NOT_ATTRACTED
         if self._avoided.has_any(state.node):

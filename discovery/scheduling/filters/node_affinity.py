@@ -8,18 +8,18 @@ _MISMATCH = (Rejection(Code.NODE_AFFINITY, "node(s) didn't match Pod's node affi
 
 
 class NodeAffinity(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         spec = self.replica.spec
         return bool(spec.node_selector) or spec.node_affinity is not None
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         return () if self.replica.spec.selects_node(state.node) else _MISMATCH
 
 
 class NamedNodes(Filter):
     """Where every term names its nodes, the scheduler rules the others out before any filter."""
 
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         self._names: set[str] = set()
         for term in self.replica.spec.node_affinity or ():
             named = [set(each.values) for each in term.match_fields if each.operator == "In"]
@@ -28,5 +28,5 @@ class NamedNodes(Filter):
             self._names |= set.intersection(*named)
         return bool(self._names)
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         return () if state.node.name in self._names else _MISMATCH

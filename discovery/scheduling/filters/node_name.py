@@ -8,8 +8,8 @@ _OTHER = (Rejection(Code.OTHER_NODE_NAME, "node(s) didn't match the requested no
 
 
 class NodeName(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         return self.replica.node_name is not None
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         return () if state.node.name == self.replica.node_name else _OTHER

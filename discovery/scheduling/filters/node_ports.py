@@ -6,18 +6,18 @@ from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.kube.pod_spec import ANY_ADDRESS, HostPort
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.scheduling.filter import Filter
+from nodecensus.discovery.scheduling.pod_info import Resident
 from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejections
-from nodecensus.discovery.scheduling.replica import Resident
 
 _MESSAGE = "node(s) didn't have free ports for the requested pod ports"
 _TAKEN = (Rejection(Code.HOST_PORTS, _MESSAGE, eviction_could_help=True),)
 
 
 class NodePorts(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         return bool(self.replica.spec.host_ports)
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         residents = self.trial.residents_on(state.node.name)
         return _TAKEN if any(map(self._clashes_with, residents)) else ()
 

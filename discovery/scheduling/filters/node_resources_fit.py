@@ -12,12 +12,12 @@ from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejection
 
 
 class NodeResourcesFit(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         self._requests = [("pods", 1), *self.replica.spec.requests.items()]
         self._is_same_everywhere = not self.replica.devices and not self.replica.device_classes
         return True
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         requests, left = self._amounts(state)
         rejections: Rejections = ()
         for resource, needed in requests:

@@ -11,8 +11,8 @@ _CORDONED = (Rejection(Code.UNSCHEDULABLE, "node(s) were unschedulable"),)
 
 
 class NodeUnschedulable(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         return untolerated([CORDON], self.replica.spec.tolerations) is not None
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         return _CORDONED if state.node.unschedulable else ()

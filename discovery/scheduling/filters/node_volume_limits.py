@@ -7,12 +7,12 @@ from nodecensus.discovery.scheduling.rejection import Rejections
 
 
 class NodeVolumeLimits(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         spec = self.replica.spec
         self.one_at_a_time = bool(spec.own_volumes)
         return bool(spec.own_volumes) or any(map(self._may_attach, spec.volume_claims))
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         return ()
 
     def reserve(self, state: NodeState) -> None:

@@ -9,8 +9,8 @@ from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.selector import selects
 from nodecensus.discovery.kube.tolerations import untolerated
 from nodecensus.discovery.scheduling.filter import Filter
+from nodecensus.discovery.scheduling.pod_info import PodInfo, Resident
 from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejections
-from nodecensus.discovery.scheduling.replica import Replica, Resident
 
 _MESSAGE = "node(s) didn't match pod topology spread constraints"
 _NO_LABEL = (Rejection(Code.NO_TOPOLOGY_LABEL, f"{_MESSAGE} (missing required label)"),)
@@ -20,7 +20,7 @@ _SKEWED = (Rejection(Code.TOPOLOGY_SKEW, _MESSAGE, eviction_could_help=True),)
 class _Spread:
     """One constraint, with the pods that it selects in each of its domains."""
 
-    def __init__(self, constraint: SpreadConstraint, replica: Replica, nodes: list[Node]) -> None:
+    def __init__(self, constraint: SpreadConstraint, replica: PodInfo, nodes: list[Node]) -> None:
         self._constraint, self._namespace = constraint, replica.namespace
         spec, key = replica.spec, constraint.topology_key
         self._domain_of = {
@@ -39,7 +39,7 @@ class _Spread:
         is_beside = resident.namespace == self._namespace
         return is_beside and bool(selector) and selects(selector, resident.labels)
 
-    def count(self, resident: Resident, node: Node, change: int) -> None:
+    def update_with_pod(self, resident: Resident, node: Node, change: int) -> None:
         if node.name in self._domain_of and self.selects(resident) and not resident.is_terminating:
             self._pods[self._domain_of[node.name]] += change
             self._fewest = None
@@ -53,26 +53,26 @@ class _Spread:
 
 
 class PodTopologySpread(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         constraints = self.replica.spec.spread
         if not constraints:
             return False
         self._keys = [each.topology_key for each in constraints]
-        nodes = [state.node for state in self.trial.survey.states.values()]
+        nodes = [state.node for state in self.trial.cluster_state.states.values()]
         self.trial.effort.spend(len(nodes))
         labelled = [node for node in nodes if all(key in node.labels for key in self._keys)]
         self._spreads = [_Spread(each, self.replica, labelled) for each in constraints]
         for resident, node in self.trial.residents(self._concerns):
-            self.count(resident, node, +1)
+            self.update_with_pod(resident, node, +1)
         self.one_at_a_time = True
         self.couplings = sum(each.selects_itself for each in self._spreads)
         return True
 
-    def count(self, resident: Resident, node: Node, change: int) -> None:
+    def update_with_pod(self, resident: Resident, node: Node, change: int) -> None:
         for each in self._spreads:
-            each.count(resident, node, change)
+            each.update_with_pod(resident, node, change)
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         for key, spread in zip(self._keys, self._spreads, strict=True):
             if key not in state.node.labels:
                 return _NO_LABEL

@@ -10,11 +10,11 @@ from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejection
 
 
 class TaintToleration(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         self._judge = cache(self._first_untolerated)  # Nodes repeat each other's taints.
         return True
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         taints = state.node.taints
         if not taints:
             return ()

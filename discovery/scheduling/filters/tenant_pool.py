@@ -9,8 +9,8 @@ _OUTSIDE = (Rejection(Code.OUTSIDE_TENANT_POOL, "node(s) were outside the tenant
 
 
 class TenantPool(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         return bool(self.replica.tenant_pool)
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         return () if selects(self.replica.tenant_pool, state.node.labels) else _OUTSIDE

@@ -8,5 +8,5 @@ _UNKNOWN = (Rejection(Code.USAGE_UNKNOWN, "node(s) had usage that could not be r
 
 
 class UsageKnown(Filter):
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         return () if state.usage_is_known else _UNKNOWN

@@ -48,7 +48,7 @@ class _Unbound(msgspec.Struct, frozen=True):
 
 
 class VolumeBinding(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         cluster, replica = self.trial.cluster, self.replica
         self._bound: list[Volume] = []
         self._unbound: list[_Unbound] = []
@@ -66,7 +66,7 @@ class VolumeBinding(Filter):
         self.couplings = sum(not each.is_shared and self._has_free(each) for each in self._unbound)
         return bool(self._bound or self._unbound or self._lacks_a_volume)
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         if self._lacks_a_volume:
             return (_GONE,)
         node = state.node

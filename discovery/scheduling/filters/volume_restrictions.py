@@ -8,13 +8,13 @@ from nodecensus.discovery.kube.kinds import VOLUME_CLAIMS
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.scheduling.filter import Filter
+from nodecensus.discovery.scheduling.pod_info import Resident
 from nodecensus.discovery.scheduling.rejection import (
     Code,
     Rejection,
     Rejections,
     UnschedulableError,
 )
-from nodecensus.discovery.scheduling.replica import Resident
 
 _MESSAGE = "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode "
 _IN_USE = (
@@ -25,7 +25,7 @@ _IN_USE = (
 
 
 class VolumeRestrictions(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         cluster = self.trial.cluster
         self._for_one_pod: set[str] = set()
         self._for_one_node: set[str] = set()
@@ -44,17 +44,17 @@ class VolumeRestrictions(Filter):
         self._users = 0
         self._mounted_on: dict[str, set[str]] = {name: set() for name in self._for_one_node}
         for resident, node in self.trial.residents(lambda each: bool(each.spec.volume_claims)):
-            self.count(resident, node, +1)
+            self.update_with_pod(resident, node, +1)
         return True
 
-    def count(self, resident: Resident, node: Node, change: int) -> None:
+    def update_with_pod(self, resident: Resident, node: Node, change: int) -> None:
         claims = resident.spec.volume_claims
         if claims and resident.namespace == self.replica.namespace:
             self._users += change * len(self._for_one_pod.intersection(claims))
             for name in self._for_one_node.intersection(claims):
                 self._mounted_on[name].add(node.name)
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         return _IN_USE if self._users else ()
 
     def in_the_way(self, state: NodeState, rejection: Rejection) -> Iterable[Pod]:

@@ -11,7 +11,7 @@ _ELSEWHERE = (Rejection(Code.VOLUME_ZONE, "node(s) had no available volume zone"
 
 
 class VolumeZone(Filter):
-    def prepare(self) -> bool:
+    def pre_filter(self) -> bool:
         cluster, replica = self.trial.cluster, self.replica
         self._places: list[tuple[str, list[str]]] = []
         for name in replica.spec.volume_claims:
@@ -21,7 +21,7 @@ class VolumeZone(Filter):
                 self._places += [(key, labels[key].split("__")) for key in _KEYS if key in labels]
         return bool(self._places)
 
-    def reject(self, state: NodeState) -> Rejections:
+    def filter(self, state: NodeState) -> Rejections:
         labels = state.node.labels
         if not any(key in labels for key in _KEYS):  # As in a cluster of one zone.
             return ()

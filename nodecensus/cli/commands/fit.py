@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from nodecensus.cli import exits
+from nodecensus.cli.job_options import fit_question, job_options
 from nodecensus.cli.options import Duration
 from nodecensus.cli.output import print_table, show, sorted_table, table_lines
 from nodecensus.cli.reading import Reading, reads_or_asks
-from nodecensus.cli.wishes import fit_question, wish_options
 from nodecensus.discovery.kube.kinds import FOR_USAGE
 from nodecensus.terminal import progress, say, wrapped
 from nodecensus.views.document import caveat_lines
@@ -22,7 +22,7 @@ from nodecensus.views.fit import (
     rejections_table,
     workloads_table,
 )
-from nodecensus.views.questions import FitQuestion, Terms
+from nodecensus.views.questions import FitQuestion, RequestContext
 
 _POLL_INTERVAL = 2.0
 _NO_LIMIT = "876000h"
@@ -30,7 +30,7 @@ _NO_LIMIT = "876000h"
 
 @click.command()
 @reads_or_asks
-@wish_options
+@job_options
 @click.option("--within", metavar="LABEL", help="Keep all pods to one value of this node label.")
 @click.option("--strict", is_flag=True, help="Exit 3 when the verdict is unknown.")
 @click.option(
@@ -66,8 +66,8 @@ def _once_it_fits(reading: Reading, question: FitQuestion, seconds: float) -> Fi
 
 def _answers(reading: Reading, question: FitQuestion, seconds: float) -> Iterator[FitDocument]:
     if not reading.server:
-        for snapshot in reading.watch(FOR_USAGE, question.reads(), seconds):
-            yield question.answer(snapshot, Terms(time.time()))
+        for snapshot in reading.watch(FOR_USAGE, question.required_kinds(), seconds):
+            yield question.answer(snapshot, RequestContext(time.time()))
         return
     deadline = time.monotonic() + seconds
     yield reading.ask(question)

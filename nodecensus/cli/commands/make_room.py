@@ -6,14 +6,14 @@ from typing import Any
 import click
 
 from nodecensus.cli import exits
+from nodecensus.cli.job_options import fit_question, job_options
 from nodecensus.cli.output import print_data, table_lines
 from nodecensus.cli.reading import Reading, reads
-from nodecensus.cli.wishes import fit_question, wish_options
-from nodecensus.discovery.diagnosis.needs import needs_of_diagnosis
-from nodecensus.discovery.diagnosis.subjects import parse_name
+from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_diagnosis
+from nodecensus.discovery.diagnosis.workload_status import parse_name
 from nodecensus.discovery.kube.selector import parse_selector
 from nodecensus.discovery.moves import plan as planning
-from nodecensus.discovery.snapshot import survey_of
+from nodecensus.discovery.snapshot import state_of
 from nodecensus.errors import InputError
 from nodecensus.terminal import say, warn, wrapped
 from nodecensus.views.document import caveat_lines
@@ -27,7 +27,7 @@ from nodecensus.views.make_room import PlanDocument, blocked_table, moves_table,
     "--node", multiple=True, metavar="NODE", help="Empty this node, as for maintenance. Repeatable."
 )
 @click.option("--node-selector", metavar="SELECTOR", help="Empty the nodes with these labels.")
-@wish_options
+@job_options
 def make_room(
     reading: Reading,
     name: str | None,
@@ -49,11 +49,11 @@ def make_room(
     parse_selector(node_selector or "", "--node-selector")
     if name is not None:
         parse_name(name)  # A mistake is reported before a long read.
-    wish = fit_question(reading, **options).wish() if describes_a_job else None
-    snapshot = reading.snapshot_for(needs_of_diagnosis)
-    if wish:
+    fit_request = fit_question(reading, **options).fit_request() if describes_a_job else None
+    snapshot = reading.snapshot_for(required_kinds_of_diagnosis)
+    if fit_request:
         snapshot.discover_usage()  # Unknown usage is an error, and not a "no".
-        plan = planning.make_room(wish.job(survey_of(snapshot)))
+        plan = planning.make_room(fit_request.job(state_of(snapshot)))
     else:
         plan = snapshot.make_room(name, namespace, node=nodes or None, node_selector=node_selector)
     document = plan_document(snapshot, plan, ["kubectl", *reading.connection.for_kubectl()])

@@ -60,7 +60,9 @@ def _watch(reading: Reading, question: NodesQuestion, table_of: TableOf) -> None
         raise InputError("-w watches a cluster, not a nodecensus server; its page refreshes itself")
     widths: list[int] = []
     warned: tuple[str, ...] = ()
-    changes = node_changes(reading.watch(question.reads()), question.wanted(), question.name)
+    changes = node_changes(
+        reading.watch(question.required_kinds()), question.wanted(), question.name
+    )
     for number, document in enumerate(changes):
         warn(*(warning for warning in document.warnings if warning not in warned))
         warned = document.warnings

@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.startable import POD_SIZES, Startable, startable
-from nodecensus.discovery.snapshot import Snapshot, survey_of
+from nodecensus.discovery.snapshot import Snapshot, state_of
 from nodecensus.errors import InputError
 from nodecensus.server.answers import Answers
 from nodecensus.server.api import fit_answer
@@ -23,9 +23,9 @@ from nodecensus.views.document import Age, Table
 from nodecensus.views.fit import fit_headlines, placements_table, rejections_table, workloads_table
 from nodecensus.views.fleet_map import BY_FAMILY, ZONE, Group, fleet_map, grouping_labels
 from nodecensus.views.pending import pending_table
-from nodecensus.views.questions import FitQuestion, Terms
+from nodecensus.views.questions import FitQuestion, RequestContext
 
-_SKETCH = ("family", "kind", "min-memory", "count", "replicas", "cpu", "memory")
+_SYNTHETIC_POD_FIELDS = ("family", "kind", "min-memory", "count", "replicas", "cpu", "memory")
 
 
 class _Query(msgspec.Struct, frozen=True):
@@ -50,9 +50,9 @@ def page_route(answers: Answers, backlog: Backlog, is_saved: bool) -> Route:
     page = partial(render, "page.html", is_saved=is_saved, sizes=POD_SIZES)
 
     def overview(
-        query: _Query, pending: LastPending | None, snapshot: Snapshot, terms: Terms
+        query: _Query, pending: LastPending | None, snapshot: Snapshot, context: RequestContext
     ) -> Reply:
-        return page(overview=_overview(query, pending, snapshot, terms), problem=None)
+        return page(overview=_overview(query, pending, snapshot, context), problem=None)
 
     async def endpoint(request: Request) -> Response:
         query = parameters_as(_Query, pairs_in(request.scope["query_string"]))
@@ -72,24 +72,24 @@ def page_route(answers: Answers, backlog: Backlog, is_saved: bool) -> Route:
 
 
 def _overview(
-    query: _Query, pending: LastPending | None, snapshot: Snapshot, terms: Terms
+    query: _Query, pending: LastPending | None, snapshot: Snapshot, context: RequestContext
 ) -> _Overview:
-    survey = survey_of(snapshot)
-    typical, labels = TypicalPods(survey), grouping_labels(survey)
+    cluster_state = state_of(snapshot)
+    typical, labels = TypicalPods(cluster_state), grouping_labels(cluster_state)
     label = query.group
     if label is None:
         label = ZONE if ZONE in labels else BY_FAMILY
     return _Overview(
         warnings=snapshot.warnings,
         stale_seconds=snapshot.stale_seconds,
-        startable=startable(survey, typical),
+        startable=startable(cluster_state, typical),
         label=label,
         labels=sorted({*labels, label} - {BY_FAMILY}),
-        groups=fleet_map(survey, typical, label),
-        waiting=pending_table(pending.document, terms.now) if pending else None,
+        groups=fleet_map(cluster_state, typical, label),
+        waiting=pending_table(pending.document, context.now) if pending else None,
         waiting_age=Age(pending.age_seconds) if pending and pending.age_seconds else None,
         knows_usage=snapshot.usage is not None,
-        shows_names=terms.shows_names,
+        shows_names=context.shows_names,
     )
 
 
@@ -101,11 +101,13 @@ async def _judge_form(answers: Answers, request: Request) -> Reply:
     return await answers.simulation(address_of(request), partial(_verdict, body))
 
 
-def _verdict(form: bytes, snapshot: Snapshot, terms: Terms) -> Reply:
+def _verdict(form: bytes, snapshot: Snapshot, context: RequestContext) -> Reply:
     filled = {name: value for name, value in pairs_in(form) if value.strip()}
     manifest = filled.pop("manifest", None)
     if manifest:
-        filled = {name: value for name, value in filled.items() if name not in _SKETCH}
+        filled = {
+            name: value for name, value in filled.items() if name not in _SYNTHETIC_POD_FIELDS
+        }
     elif "family" not in filled:
         raise InputError("choose a family, or paste a manifest")
     elif any(
@@ -114,7 +116,7 @@ def _verdict(form: bytes, snapshot: Snapshot, terms: Terms) -> Reply:
     ):
         filled["model"] = filled.pop("family")  # The page lists a model that has no family as one.
     question = parameters_as(FitQuestion, [(name, value.strip()) for name, value in filled.items()])
-    document = fit_answer(question, manifest.encode() if manifest else None, snapshot, terms)
+    document = fit_answer(question, manifest.encode() if manifest else None, snapshot, context)
     tables = (
         workloads_table(document),
         placements_table(document),

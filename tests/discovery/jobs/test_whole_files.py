@@ -1,10 +1,10 @@
 import pytest
 
-from nodecensus.discovery.jobs.doubts import STRANDING
+from nodecensus.discovery.jobs.caveats import STRANDING
 from nodecensus.discovery.jobs.fit import fit as fit_job
-from nodecensus.discovery.jobs.wish import Wish
+from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.scheduling.trial import Effort
-from nodecensus.discovery.snapshot import survey_of
+from nodecensus.discovery.snapshot import state_of
 from nodecensus.sandbox.manifests import node
 from tests.support import dra
 from tests.support import objects as make
@@ -186,6 +186,6 @@ def test_a_node_of_unknown_usage_is_a_doubt_only_where_it_decides(replicas, verd
 
 
 def test_past_the_bound_on_effort_the_verdict_is_unknown():
-    wish = Wish(manifests=wanted(topologySpreadConstraints=[spread(HOST)]), replicas=6)
-    result = fit_job(wish.job(survey_of(snapshot_of(*zoned())), Effort(50)))
+    wish = FitRequest(manifests=wanted(topologySpreadConstraints=[spread(HOST)]), replicas=6)
+    result = fit_job(wish.job(state_of(snapshot_of(*zoned())), Effort(50)))
     assert (result.verdict, result.placed < 6) == ("unknown", True)

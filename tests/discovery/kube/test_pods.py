@@ -2,9 +2,9 @@
 
 import pytest
 
-from nodecensus.discovery.jobs.wish import Wish
+from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.owners import Owner
-from nodecensus.discovery.snapshot import survey_of
+from nodecensus.discovery.snapshot import state_of
 from tests.support.builders import GPU, gpu_pod, slim, snapshot_of
 
 ODD_TERM = {"matchExpressions": [{"key": "a", "operator": "Gt", "values": ["x"]}]}
@@ -32,6 +32,6 @@ def test_a_live_pod_and_its_manifest_have_the_same_spec():
     owners = [{"kind": "Other", "name": "o"}, {"kind": "Job", "name": "j", "controller": True}]
     manifest["metadata"] |= {"labels": {"app": "a"}, "ownerReferences": owners}
     pod = slim(manifest)
-    [batch] = Wish(manifests=manifest).job(survey_of(snapshot_of())).batches
+    [batch] = FitRequest(manifests=manifest).job(state_of(snapshot_of())).pod_sets
     assert pod.spec == batch.replica.spec
     assert (pod.spec.priority, pod.labels, pod.controller) == (7, {"app": "a"}, Owner("Job", "j"))

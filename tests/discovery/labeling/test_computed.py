@@ -2,7 +2,7 @@ import pytest
 
 from nodecensus import InputError
 from nodecensus.discovery.label_planner import LabelPlanner
-from nodecensus.discovery.snapshot import survey_of
+from nodecensus.discovery.snapshot import state_of
 from nodecensus.sandbox.manifests import node
 from tests.support.builders import GPU, gpu_node, resource_slice, snapshot_of
 from tests.support.dra import cards
@@ -14,9 +14,9 @@ H100 = "NVIDIA-H100-80GB-HBM3"
 
 def patch(value_from, *manifests, unread=None, **rule):
     config = {"defaultLabels": False, "labels": [{"key": KEY, "valueFrom": value_from, **rule}]}
-    survey = survey_of(snapshot_of(*manifests, config=config, unread=unread))
-    planner = LabelPlanner.of(survey.cluster, survey.config)
-    return planner.plan(survey.states["n"].node, now=0).patch
+    cluster_state = state_of(snapshot_of(*manifests, config=config, unread=unread))
+    planner = LabelPlanner.of(cluster_state.cluster, cluster_state.config)
+    return planner.plan(cluster_state.states["n"].node, now=0).patch
 
 
 @pytest.mark.parametrize(

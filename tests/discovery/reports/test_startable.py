@@ -2,7 +2,7 @@ import pytest
 
 from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.startable import startable
-from nodecensus.discovery.snapshot import survey_of
+from nodecensus.discovery.snapshot import state_of
 from nodecensus.sandbox.manifests import node, pod
 from tests.support.builders import GPU, gpu_node, gpu_pod, snapshot_of
 
@@ -11,8 +11,8 @@ NOMINEE = gpu_pod("p", "", 5) | {"status": {"phase": "Pending", "nominatedNodeNa
 
 
 def rows(*cluster, **options):
-    survey = survey_of(snapshot_of(*cluster, **options))
-    return startable(survey, TypicalPods(survey))
+    cluster_state = state_of(snapshot_of(*cluster, **options))
+    return startable(cluster_state, TypicalPods(cluster_state))
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@ import pytest
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.scheduling.placement import place
+from nodecensus.discovery.scheduling.pod_info import PodInfo, replica_of_devices
 from nodecensus.discovery.scheduling.rejection import Code, Shortage
-from nodecensus.discovery.scheduling.replica import Replica, replica_of_devices
 from nodecensus.discovery.scheduling.trial import Trial
-from nodecensus.discovery.snapshot import survey_of
+from nodecensus.discovery.snapshot import state_of
 from nodecensus.sandbox.manifests import node, pod
 from tests.support.builders import GPU, gpu_node, gpu_pod, slim, snapshot_of
 from tests.support.placing import wanted
@@ -14,11 +14,11 @@ RUNNING = gpu_pod("running", "n", 3)
 
 
 def trial_of(*manifests):
-    return Trial(survey_of(snapshot_of(*manifests)))
+    return Trial(state_of(snapshot_of(*manifests)))
 
 
 def replica(limits):
-    return Replica(slim(wanted(limits)).spec)
+    return PodInfo(slim(wanted(limits)).spec)
 
 
 def left(trial):
@@ -34,7 +34,7 @@ def test_assume_and_evict_change_only_the_trial_and_not_its_fork(one):
     trial.assume(one, "n", 2)
     fork = trial.fork()
     trial.evict(slim(RUNNING))
-    assert (left(Trial(trial.survey)), left(fork), left(trial)) == (
+    assert (left(Trial(trial.cluster_state)), left(fork), left(trial)) == (
         (5, 5, 109),
         (1, 1, 107),
         (4, 4, 108),

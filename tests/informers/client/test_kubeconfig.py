@@ -3,7 +3,7 @@ import json
 import pytest
 
 from nodecensus import InputError
-from nodecensus.informers.client.kubeconfig import Cluster, find_client_config
+from nodecensus.informers.client.kubeconfig import ClusterEntry, find_client_config
 from nodecensus.informers.client.proxies import find_proxy
 
 SECRET = "hunter2"
@@ -105,10 +105,10 @@ def test_a_syntax_error_does_not_quote_its_line(tmp_path):
 )
 def test_no_proxy(host, no_proxy, proxied):
     environ = {"https_proxy": f"me:{SECRET}@proxy.example:3128", "NO_PROXY": no_proxy}
-    proxy = find_proxy(Cluster(f"https://{host}"), environ)
+    proxy = find_proxy(ClusterEntry(f"https://{host}"), environ)
     assert (proxy and proxy.url) == ("http://proxy.example:3128" if proxied else None)
 
 
 def test_socks_is_refused_by_name():
     with pytest.raises(InputError, match="proxy-url: this socks5 address"):
-        find_proxy(Cluster("https://api.example", proxy_url="socks5://proxy.example"), {})
+        find_proxy(ClusterEntry("https://api.example", proxy_url="socks5://proxy.example"), {})

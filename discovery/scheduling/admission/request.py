@@ -9,13 +9,13 @@ from nodecensus.discovery.kube.volumes import VolumeRequest
 from nodecensus.discovery.scheduling.caveats import Caveats
 
 
-class Incoming(msgspec.Struct):
+class AdmissionRequest(msgspec.Struct):
     spec: WirePodSpec  # `admit` makes it a copy, whose fields the steps may set.
     namespace: str
     cluster: Cluster
     caveats: Caveats
     adds_tolerations: bool | None = None  # None if the user hasn't said whether the cluster does.
-    is_sketch: bool = False  # From `--model`: what it doesn't say may be in the real pod.
+    is_synthetic: bool = False  # From `--model`: what it doesn't say may be in the real pod.
     # What the steps find out.
     lacks_tolerations: bool = False  # It may be given some that we can't know.
     quota_charges: dict[str, dict[str, int]] = {}  # Thousandths, by ResourceQuota and resource.

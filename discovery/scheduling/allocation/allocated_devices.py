@@ -9,22 +9,22 @@ from nodecensus.discovery.kube.cluster import ClaimsByDevice
 from nodecensus.discovery.kube.device_requests import DeviceRequest
 from nodecensus.discovery.kube.node_devices import CounterId
 from nodecensus.discovery.kube.slices import DeviceId, PoolId, unqualified
-from nodecensus.discovery.scheduling.allocation.published import Candidate, Published
+from nodecensus.discovery.scheduling.allocation.device_index import DeviceIndex, IndexedDevice
 
 
-class Stock:
-    def __init__(self, published: Published, claims: ClaimsByDevice) -> None:
-        self._published, self._claims = published, claims
+class AllocatedDevices:
+    def __init__(self, index: DeviceIndex, claims: ClaimsByDevice) -> None:
+        self._index, self._claims = index, claims
         self._taken: dict[DeviceId, list[Allocation]] = {}
         self._consumed: dict[PoolId, Counter[CounterId]] = {}
 
-    def is_gone(self, candidate: Candidate) -> bool:
+    def is_gone(self, candidate: IndexedDevice) -> bool:
         """Tell whether a claim has all of it."""
         if candidate.device.default_share is None:
             return self._is_held(candidate.id)
         return any(each.share is None for each in self._allocations(candidate.id))
 
-    def offer(self, candidate: Candidate, request: DeviceRequest) -> Allocation | None:
+    def offer(self, candidate: IndexedDevice, request: DeviceRequest) -> Allocation | None:
         """Return what the request would take of a device that is not gone, if that is left."""
         device, driver = candidate.device, candidate.id.driver
         asked = {unqualified(name, driver): amount for name, amount in request.capacity.items()}
@@ -39,12 +39,12 @@ class Stock:
         share = self._share(candidate, asked)
         return None if share is None else Allocation(candidate.id, FrozenDict(share))
 
-    def take(self, candidate: Candidate, allocation: Allocation) -> None:
+    def take(self, candidate: IndexedDevice, allocation: Allocation) -> None:
         if not self._is_held(candidate.id):
             self._consume(candidate, +1)
         self._taken.setdefault(candidate.id, []).append(allocation)
 
-    def give_back(self, candidate: Candidate) -> None:
+    def give_back(self, candidate: IndexedDevice) -> None:
         self._taken[candidate.id].pop()
         if not self._is_held(candidate.id):
             self._consume(candidate, -1)
@@ -57,7 +57,7 @@ class Stock:
         earlier = [each for claim in claims for each in claim.allocations if each.device == device]
         return earlier + self._taken.get(device, [])
 
-    def _share(self, candidate: Candidate, asked: Mapping[str, int]) -> dict[str, int] | None:
+    def _share(self, candidate: IndexedDevice, asked: Mapping[str, int]) -> dict[str, int] | None:
         device, others = candidate.device, self._allocations(candidate.id)
         share = dict(device.default_share or {})
         for name, amount in asked.items():
@@ -70,21 +70,21 @@ class Stock:
                 return None
         return share
 
-    def _counters_allow(self, candidate: Candidate) -> bool:
+    def _counters_allow(self, candidate: IndexedDevice) -> bool:
         if not candidate.device.consumes:
             return True
-        consumed, counters = self._consumed_in(candidate.id.pool_id), self._published.counters
+        consumed, counters = self._consumed_in(candidate.id.pool_id), self._index.counters
         needs = candidate.consumption()
         return all(consumed[each] + amount <= counters.get(each, 0) for each, amount in needs)
 
-    def _consume(self, candidate: Candidate, sign: int) -> None:
+    def _consume(self, candidate: IndexedDevice, sign: int) -> None:
         for counter, amount in candidate.consumption():
             self._consumed_in(candidate.id.pool_id)[counter] += sign * amount
 
     def _consumed_in(self, pool: PoolId) -> Counter[CounterId]:
         if pool not in self._consumed:
             self._consumed[pool] = consumed = Counter[CounterId]()
-            for each in self._published.consumers[pool]:
+            for each in self._index.consumers[pool]:
                 if each.id in self._claims:
                     consumed.update(dict(each.consumption()))
         return self._consumed[pool]

@@ -14,7 +14,7 @@ from nodecensus.discovery.moves.replacements import Replacements
 from nodecensus.discovery.scheduling.budgets import Budgets
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.framework import Framework
-from nodecensus.discovery.scheduling.replica import Replica
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.trial import Trial
 
 _OUTRANKS_THE_JOB = Obstacle("it has a higher priority than the job", "succeeds")
@@ -46,7 +46,7 @@ def _disruption(pod: Pod) -> int:
     return sum(weights)
 
 
-class Movers:
+class Evictability:
     """It remembers what it finds, so the searches on one cluster should share it."""
 
     def __init__(self, trial: Trial) -> None:
@@ -54,7 +54,7 @@ class Movers:
         self._obstacles: dict[str, Obstacle | None] = {}
         self._disruptions: dict[str, int] = {}
         self._movable: dict[tuple[str, int | None], list[Movable]] = {}
-        self._replicas: dict[Hashable, tuple[Replica, Obstacle | None]] = {}
+        self._replicas: dict[Hashable, tuple[PodInfo, Obstacle | None]] = {}
         self._homes: dict[int, tuple[list[str], Iterator[str]]] = {}
 
     def obstacle(self, pod: Pod, priority: int | None) -> Obstacle | None:
@@ -76,7 +76,7 @@ class Movers:
             self._movable[node, priority] = [Movable(pod, self.disruption(pod)) for pod in pods]
         return self._movable[node, priority]
 
-    def replica(self, pod: Pod) -> Replica:
+    def replica(self, pod: Pod) -> PodInfo:
         return self._replacement(pod)[0]
 
     def homes(self, framework: Framework, opened: Iterable[str]) -> Iterator[str]:
@@ -100,9 +100,9 @@ class Movers:
             free = sum(each.free or 0 for each in state.info.accelerators.values())
             return free, bool(state.offers), (state.unrequested or {}).get("cpu", 0), name
 
-        return sorted(self._trial.survey.states, key=tightness)
+        return sorted(self._trial.cluster_state.states, key=tightness)
 
-    def _homes_at_first(self, replica: Replica) -> Iterator[str]:
+    def _homes_at_first(self, replica: PodInfo) -> Iterator[str]:
         """Most searches need only the first few, so the nodes are tried on demand."""
         if id(replica) not in self._homes:
             framework, trial = Framework(replica, self._trial), self._trial
@@ -135,7 +135,7 @@ class Movers:
             return Obstacle(f"it is marked with {pod.keep_mark}", "does-harm")
         return None
 
-    def doubt(self, pod: Pod, earlier: Iterable[Pod]) -> Obstacle | None:
+    def replacement_obstacle(self, pod: Pod, earlier: Iterable[Pod]) -> Obstacle | None:
         """Say why its replacement may not run, if the `earlier` pods are evicted too.
 
         It costs more than `obstacle`, so ask it last.
@@ -146,7 +146,7 @@ class Movers:
             or self._replacement(pod)[1]
         )
 
-    def _replacement(self, pod: Pod) -> tuple[Replica, Obstacle | None]:
+    def _replacement(self, pod: Pod) -> tuple[PodInfo, Obstacle | None]:
         pod = self.replacements.of(pod)
         # The job's own terms may read any label, and a shape has only those that stored pods read.
         shape = shape_of(self._trial, pod), pod.namespace, pod.labels

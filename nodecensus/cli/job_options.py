@@ -12,7 +12,7 @@ from nodecensus.sources.files.documents import STANDARD_INPUT
 from nodecensus.sources.files.manifests import read_manifests
 from nodecensus.views.questions import FitQuestion
 
-wish_options = together(
+job_options = together(
     device_options,
     click.option("--pod", type=click.Path(allow_dash=True), help="A file of workloads."),
     click.option("--model", metavar="MODEL", help="The model that each replica needs."),
@@ -49,5 +49,5 @@ def fit_question(reading: Reading, pod: str | None, **flags: Any) -> FitQuestion
         raise InputError("--pod and -f can't both read standard input")
     manifests = None if pod is None else read_manifests(pod)
     question = FitQuestion(manifests=manifests, **flags)
-    question.wish().check()  # Before a long read.
+    question.fit_request().check()  # Before a long read.
     return question

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import msgspec
 
 from nodecensus.discovery.scheduling.caveats import Caveats
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Refusal
-from nodecensus.discovery.scheduling.replica import Replica
 from nodecensus.discovery.scheduling.trial import Trial
 
 
-class Part(NamedTuple):
+class PodSetRef(NamedTuple):
     """One pod template of one workload."""
 
     number: int  # Which tells apart those of one name.
@@ -20,21 +20,21 @@ class Part(NamedTuple):
     role: str
 
 
-class Batch(msgspec.Struct, frozen=True, eq=False):
+class PodSet(msgspec.Struct, frozen=True, eq=False):
     """Pods that are alike."""
 
-    part: Part
-    replica: Replica
+    ref: PodSetRef
+    replica: PodInfo
     count: int
     refusal: Refusal | None = None
     gang: Hashable = None  # Batches with the same one depend on where each other goes.
 
 
-class Job(msgspec.Struct, frozen=True):
+class PodSets(msgspec.Struct, frozen=True):
     trial: Trial  # With the file's other objects created. It is only ever forked.
-    batches: list[Batch]
+    pod_sets: list[PodSet]
     caveats: Caveats
 
     @property
     def requested(self) -> int:
-        return sum(batch.count for batch in self.batches)
+        return sum(pod_set.count for pod_set in self.pod_sets)

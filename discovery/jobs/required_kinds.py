@@ -12,7 +12,7 @@ from nodecensus.discovery.workloads.roles import Role
 from nodecensus.discovery.workloads.submission import Submission
 
 
-def needs_of_submission(cluster: Cluster, submission: Submission) -> Kinds:
+def required_kinds_of_submission(cluster: Cluster, submission: Submission) -> Kinds:
     """Return those that are still unread. What they hold may call for more."""
     needed: list[ApiKind[Any]] = []
     for workload in submission.workloads:
@@ -26,7 +26,7 @@ def needs_of_submission(cluster: Cluster, submission: Submission) -> Kinds:
     return _unread(cluster, needed)
 
 
-def needs_of_sketch(cluster: Cluster, namespace: str | None) -> Kinds:
+def required_kinds_of_synthetic_pod(cluster: Cluster, namespace: str | None) -> Kinds:
     return _unread(cluster, list(_of_any_pod(cluster, namespace, "")))
 
 

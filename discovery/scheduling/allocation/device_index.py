@@ -12,7 +12,7 @@ from nodecensus.discovery.kube.nodes import Node, Taint
 from nodecensus.discovery.kube.slices import Device, DeviceId, PoolId
 
 
-class Candidate(msgspec.Struct, frozen=True, eq=False, gc=False):
+class IndexedDevice(msgspec.Struct, frozen=True, eq=False, gc=False):
     id: DeviceId
     device: Device
     taints: tuple[Taint, ...]  # With those of the DeviceTaintRules.
@@ -25,12 +25,12 @@ class Candidate(msgspec.Struct, frozen=True, eq=False, gc=False):
         ]
 
 
-class Published:
+class DeviceIndex:
     def __init__(self, cluster: Cluster) -> None:
-        self._by_node: dict[str, list[Candidate]] = defaultdict(list)
-        self.roaming: list[Candidate] = []  # Those that belong to no single node.
+        self._by_node: dict[str, list[IndexedDevice]] = defaultdict(list)
+        self.roaming: list[IndexedDevice] = []  # Those that belong to no single node.
         self.counters: dict[CounterId, int] = {}
-        self.consumers: dict[PoolId, list[Candidate]] = defaultdict(list)  # Of counters.
+        self.consumers: dict[PoolId, list[IndexedDevice]] = defaultdict(list)  # Of counters.
 
         slices = sorted(cluster.all(SLICES).values(), key=lambda each: (each.pool_id, each.key))
         newest: dict[PoolId, int] = defaultdict(int)
@@ -45,13 +45,13 @@ class Published:
             for device in each.devices:
                 device_id = DeviceId(each.driver, each.pool, device.name)
                 ruled = (rule.taint for rule in rules if rule.selects(device_id))
-                self._add(Candidate(device_id, device, (*device.taints, *ruled), is_complete))
+                self._add(IndexedDevice(device_id, device, (*device.taints, *ruled), is_complete))
 
-    def reached_from(self, node: Node) -> list[Candidate]:
+    def reached_from(self, node: Node) -> list[IndexedDevice]:
         roaming = [each for each in self.roaming if reaches(each.device.nodes, node)]
         return self._by_node.get(node.name, []) + roaming
 
-    def _add(self, candidate: Candidate) -> None:
+    def _add(self, candidate: IndexedDevice) -> None:
         node = candidate.device.node
         (self._by_node[node] if node else self.roaming).append(candidate)
         if candidate.device.consumes:

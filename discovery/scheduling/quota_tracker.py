@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.accelerators.offer import Units
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.kinds import QUOTAS
 from nodecensus.discovery.kube.quantity import format_milli
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Refusal
-from nodecensus.discovery.scheduling.replica import Replica
-from nodecensus.discovery.survey import Survey
 
 Charges = Mapping[str, Mapping[str, int]]  # Thousandths, by ResourceQuota and resource.
 
 
-class Allowance(NamedTuple):
+class Headroom(NamedTuple):
     replicas: int = sys.maxsize
     refusal: Refusal | None = None  # Of the one after those.
 
@@ -31,7 +31,7 @@ class Cost(NamedTuple):
     charges: Charges
 
 
-def cost_on(state: NodeState, replica: Replica, units: Mapping[str, Units]) -> Cost:
+def cost_on(state: NodeState, replica: PodInfo, units: Mapping[str, Units]) -> Cost:
     charges = replica.quota_charges
     if replica.devices and charges:  # Each node has its own resource for the model.
         resource = replica.devices.accelerator_on(state).resource
@@ -40,18 +40,18 @@ def cost_on(state: NodeState, replica: Replica, units: Mapping[str, Units]) -> C
     return Cost(replica.tenant, units, charges)
 
 
-class Ledger:
+class QuotaTracker:
     """A cap counts every unit that has its model's name, of any kind."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._config, self._quotas = survey.config, survey.cluster.all(QUOTAS)
-        self._by_cluster = Counter(survey.spending.by_model)
+    def __init__(self, cluster_state: ClusterState) -> None:
+        self._config, self._quotas = cluster_state.config, cluster_state.cluster.all(QUOTAS)
+        self._by_cluster = Counter(cluster_state.allocated.by_model)
         self._by_tenant = Counter[tuple[str, str]]()
         self._charged = Counter[tuple[str, str]]()  # Beyond what each ResourceQuota says is used.
-        for (namespace, model, _), units in survey.spending.by_namespace.items():
+        for (namespace, model, _), units in cluster_state.allocated.by_namespace.items():
             self._by_tenant[self._config.tenant_name(namespace), model] += units
 
-    def fork(self) -> "Ledger":
+    def fork(self) -> "QuotaTracker":
         fork = copy.copy(self)
         fork._by_cluster, fork._by_tenant = self._by_cluster.copy(), self._by_tenant.copy()
         fork._charged = self._charged.copy()
@@ -66,8 +66,8 @@ class Ledger:
                 left[model] = min(cap - self._by_tenant[tenant, model], left.get(model, cap))
         return {model: max(units, 0) for model, units in left.items()}
 
-    def allowance(self, cost: Cost) -> Allowance:
-        return min(self._allowances(cost), key=lambda each: each.replicas, default=Allowance())
+    def headroom(self, cost: Cost) -> Headroom:
+        return min(self._headrooms(cost), key=lambda each: each.replicas, default=Headroom())
 
     def charge(self, cost: Cost, replicas: int = 1) -> None:
         for model, units in cost.units.items():
@@ -79,7 +79,7 @@ class Ledger:
             for resource, milli in amounts.items():
                 self._charged[key, resource] += milli * replicas
 
-    def _allowances(self, cost: Cost) -> Iterator[Allowance]:
+    def _headrooms(self, cost: Cost) -> Iterator[Headroom]:
         for key, amounts in cost.charges.items():
             quota = self._quotas[key]
             for resource, milli in amounts.items():
@@ -90,9 +90,9 @@ class Ledger:
                         f"the ResourceQuota {quota.name} allows {format_milli(hard)} {resource}, "
                         f"with {format_milli(used)} in use already"
                     )
-                    yield Allowance(left // milli, Refusal("quota", message))
+                    yield Headroom(left // milli, Refusal("quota", message))
         caps = self.left(cost.tenant) if cost.units else {}
         for model, units in cost.units.items():
             if units and model in caps:
                 refusal = Refusal("quota", f"the config file caps {model}")
-                yield Allowance(int(caps[model] // units), refusal)
+                yield Headroom(int(caps[model] // units), refusal)

@@ -47,7 +47,7 @@ class Devices(msgspec.Struct, frozen=True):
         return next(offer for offer in state.offers if offer.model == model)
 
 
-class Replica(msgspec.Struct, frozen=True):
+class PodInfo(msgspec.Struct, frozen=True):
     """As the API server would store it, after admission."""
 
     spec: PodSpec
@@ -119,7 +119,7 @@ class Replica(msgspec.Struct, frozen=True):
         return min(rooms)
 
 
-Resident = Pod | Replica  # Of a node, in a Trial.
+Resident = Pod | PodInfo  # Of a node, in a Trial.
 
 
 def replica_of_devices(
@@ -129,7 +129,7 @@ def replica_of_devices(
     node_selector: NodeSelector = None,
     cpu: Quantity = None,
     memory: Quantity = None,
-) -> Replica:
+) -> PodInfo:
     check_number("the count of devices", count, at_least=1)
     given = {
         name: str(each) for name, each in (("cpu", cpu), ("memory", memory)) if each is not None
@@ -139,4 +139,4 @@ def replica_of_devices(
         tolerations=read_tolerations(tolerations or ()),
         node_selector=read_node_selector(node_selector, "node_selector"),
     )
-    return Replica(spec, Devices(wanted, count))
+    return PodInfo(spec, Devices(wanted, count))

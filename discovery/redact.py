@@ -7,34 +7,40 @@ import dataclasses
 
 from msgspec.structs import replace
 
-from nodecensus.discovery import gaps
+from nodecensus.discovery import coverage_warnings
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.coverage import Coverage, Known, Unavailable
-from nodecensus.discovery.snapshot import Snapshot, survey_of
-from nodecensus.discovery.survey import Survey
+from nodecensus.discovery.snapshot import Snapshot, state_of
 
 _OTHER_WARNINGS = "the server has further warnings, which may hold names; they are in its log"
 
 
-def nameless(snapshot: Snapshot) -> Snapshot:
-    survey = survey_of(snapshot)
-    has_dra = any(offer.dra for state in survey.states.values() for offer in state.offers)
-    cluster = _without_reasons(survey.cluster, keeps_keys=True)  # Keys tell what a gap affects.
-    warnings = _gap_warnings(survey, _without_reasons(survey.cluster, keeps_keys=False), has_dra)
-    if set(snapshot.warnings).difference(_gap_warnings(survey, survey.cluster, has_dra)):
+def redact(snapshot: Snapshot) -> Snapshot:
+    cluster_state = state_of(snapshot)
+    has_dra = any(offer.dra for state in cluster_state.states.values() for offer in state.offers)
+    cluster = _without_reasons(
+        cluster_state.cluster, keeps_keys=True
+    )  # Keys tell what a gap affects.
+    warnings = _gap_warnings(
+        cluster_state, _without_reasons(cluster_state.cluster, keeps_keys=False), has_dra
+    )
+    if set(snapshot.warnings).difference(
+        _gap_warnings(cluster_state, cluster_state.cluster, has_dra)
+    ):
         warnings.append(_OTHER_WARNINGS)
-    why_unknown = gaps.why_usage_is_unknown(cluster, has_dra)
+    why_unknown = coverage_warnings.why_usage_is_unknown(cluster, has_dra)
     return dataclasses.replace(
         snapshot,
         warnings=tuple(warnings),
-        _survey=replace(survey, cluster=cluster, why_usage_is_unknown=why_unknown),
+        _state=replace(cluster_state, cluster=cluster, why_usage_is_unknown=why_unknown),
     )
 
 
-def _gap_warnings(survey: Survey, cluster: Cluster, has_dra: bool) -> list[str]:
-    unknown_on = [name for name, state in survey.states.items() if not state.usage_is_known]
-    why_unknown = gaps.why_usage_is_unknown(cluster, has_dra)
-    return list(gaps.gap_warnings(cluster, why_unknown, unknown_on, has_dra))
+def _gap_warnings(cluster_state: ClusterState, cluster: Cluster, has_dra: bool) -> list[str]:
+    unknown_on = [name for name, state in cluster_state.states.items() if not state.usage_is_known]
+    why_unknown = coverage_warnings.why_usage_is_unknown(cluster, has_dra)
+    return list(coverage_warnings.gap_warnings(cluster, why_unknown, unknown_on, has_dra))
 
 
 def _without_reasons(cluster: Cluster, keeps_keys: bool) -> Cluster:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from nodecensus.discovery.jobs.job import Job
+from nodecensus.discovery.jobs.pod_sets import PodSets
 from nodecensus.discovery.jobs.stored_pods import replica_of_pod, shape_of
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.moves.search import Move
@@ -11,26 +11,26 @@ from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.trial import Trial
 
 
-def rivals_of_job(moved: Trial, job: Job, targets: Sequence[str]) -> Iterator[str]:
-    replicas = [batch.replica for batch in job.batches]
+def contention_for_job(moved: Trial, job: PodSets, targets: Sequence[str]) -> Iterator[str]:
+    replicas = [pod_set.replica for pod_set in job.pod_sets]
     priority = min(each.spec.priority for each in replicas)
     others = (
         pod
         for pod in _waiting(moved)
         if pod.key not in replicas[0].stands_for and pod.spec.priority >= priority
     )
-    if rival := _first_that_fits(moved, others, targets):
-        yield f"{rival.key} waits too, and may take the room first"
+    if contender := _first_that_fits(moved, others, targets):
+        yield f"{contender.key} waits too, and may take the room first"
 
 
-def rivals_of_moves(trial: Trial, moves: Sequence[Move]) -> Iterator[str]:
+def contention_for_moves(trial: Trial, moves: Sequence[Move]) -> Iterator[str]:
     """A node is uncordoned before its next pod exists, so even the job itself can be faster."""
     trial, opened = trial.fork(), set[str | None]()
     for pod, to in moves:
         trial.evict(pod)
         opened.add(pod.node)
-        if to in opened and (rival := _first_that_fits(trial, _waiting(trial), [to])):
-            yield f"{rival.key} waits, and may take the room on {to} before {pod.key} does"
+        if to in opened and (contender := _first_that_fits(trial, _waiting(trial), [to])):
+            yield f"{contender.key} waits, and may take the room on {to} before {pod.key} does"
 
 
 def _waiting(trial: Trial) -> Iterator[Pod]:

@@ -11,7 +11,7 @@ from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import Kinds
 
 
-class Spending(msgspec.Struct, frozen=True):
+class AllocatedTotals(msgspec.Struct, frozen=True):
     """The units in use on every node, even those that a selector hides."""
 
     by_model: Mapping[str, int]
@@ -19,15 +19,15 @@ class Spending(msgspec.Struct, frozen=True):
     partly_unknown: frozenset[str]  # The models of the nodes whose usage is left out.
 
 
-class Survey(msgspec.Struct, frozen=True):
+class ClusterState(msgspec.Struct, frozen=True):
     cluster: Cluster
     config: Config
     states: Mapping[str, NodeState]  # Of every node, with or without accelerators.
     selected: Mapping[str, NodeState]  # Those that the node selector takes.
-    spending: Spending
+    allocated: AllocatedTotals
     why_usage_is_unknown: str | None  # On all nodes. Each NodeState tells of its own.
     default_namespace: str = "default"  # Where kubectl would create a manifest that names none.
 
 
 # Names the kinds that a question depends on, and that are unread.
-Needs = Callable[[Survey], Kinds]
+RequiredKinds = Callable[[ClusterState], Kinds]

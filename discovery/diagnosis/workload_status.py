@@ -8,7 +8,7 @@ from nodecensus.discovery.basics.spelling import suggest
 from nodecensus.discovery.config import check_namespace
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import PODS, WORKLOADS, ApiKind, Kinds
-from nodecensus.discovery.kube.owners import Controlled, Owner
+from nodecensus.discovery.kube.owners import Owner, StoredWorkload
 from nodecensus.discovery.kube.ownership import owners_of
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.workloads.stored import stored_workload
@@ -28,15 +28,15 @@ _SHORT_NAMES = {
 }
 
 
-class Subject(msgspec.Struct):
+class WorkloadStatus(msgspec.Struct):
     namespace: str
     owner: Owner
     pods: list[Pod] = []  # Neither finished nor terminating.
-    stored: Controlled | None = None
+    stored: StoredWorkload | None = None
     workload: Workload | None = None  # If `stored` still wants pods.
     why_unreadable: str | None = None  # If the spec of `stored` can't be read.
 
-    def read(self, kind: ApiKind[Controlled], stored: Controlled) -> None:
+    def read(self, kind: ApiKind[StoredWorkload], stored: StoredWorkload) -> None:
         self.owner, self.stored = Owner.of(kind.name, self.owner.name, kind.group), stored
         try:
             self.workload = stored_workload(kind, stored)
@@ -65,30 +65,30 @@ def parse_name(text: str) -> tuple[str, str]:
     return kind or "Pod", name
 
 
-def _kinds_meant(written: str) -> list[ApiKind[Controlled]]:
+def _kinds_meant(written: str) -> list[ApiKind[StoredWorkload]]:
     return [kind for kind in WORKLOADS if _means(written, kind.name)]
 
 
-def find_subject(cluster: Cluster, text: str, namespace: str) -> Subject:
+def find_workload(cluster: Cluster, text: str, namespace: str) -> WorkloadStatus:
     check_namespace(namespace)
     written, name = parse_name(text)
-    subject, others = Subject(namespace, Owner(written, name)), set()
+    status, others = WorkloadStatus(namespace, Owner(written, name)), set()
     pods = (*cluster.waiting_pods.values(), *cluster.bound_pods())
     for pod in (each for each in pods if each.namespace == namespace):
         for owner in owners_of(cluster, pod):
             if _means(written, owner.kind):
                 others.add(owner.name)
                 if owner.name == name and (owner.kind == "Pod" or not pod.is_terminating):
-                    subject.owner = owner
-                    subject.pods.append(pod)
+                    status.owner = owner
+                    status.pods.append(pod)
                     break
     for kind in _kinds_meant(written):
-        if (stored := cluster.all(kind).get(f"{namespace}/{name}")) and not subject.stored:
-            subject.read(kind, stored)
-    if subject.pods or subject.missing or subject.why_unreadable:
-        return subject
-    if subject.stored:
-        raise InputError(f"{namespace}/{subject.owner} has no pods, and wants none")
+        if (stored := cluster.all(kind).get(f"{namespace}/{name}")) and not status.stored:
+            status.read(kind, stored)
+    if status.pods or status.missing or status.why_unreadable:
+        return status
+    if status.stored:
+        raise InputError(f"{namespace}/{status.owner} has no pods, and wants none")
     kinds: Kinds = (PODS, *_kinds_meant(written))
     gaps = (cluster.why_unknown(kind, f"{namespace}/{name}") for kind in kinds)
     if gap := next(filter(None, gaps), None):
@@ -99,28 +99,28 @@ def find_subject(cluster: Cluster, text: str, namespace: str) -> Subject:
     )
 
 
-def subjects_that_wait(cluster: Cluster) -> Iterator[Subject]:
+def workloads_that_wait(cluster: Cluster) -> Iterator[WorkloadStatus]:
     """Yield each top-level workload that has waiting pods, or lacks some."""
-    subjects: dict[tuple[str, Owner], Subject] = {}
+    statuses: dict[tuple[str, Owner], WorkloadStatus] = {}
     for kind in WORKLOADS:
         if kind.name == "CronJob":  # Its runs stand for themselves.
             continue
         for key, stored in cluster.all(kind).items():
             namespace, _, name = key.partition("/")
-            subject = Subject(namespace, Owner(kind.name, name))
-            subject.read(kind, stored)
-            if subject.workload or subject.why_unreadable:
-                subjects[namespace, subject.owner] = subject
-    namespaces = {namespace for namespace, _ in subjects}
+            status = WorkloadStatus(namespace, Owner(kind.name, name))
+            status.read(kind, stored)
+            if status.workload or status.why_unreadable:
+                statuses[namespace, status.owner] = status
+    namespaces = {namespace for namespace, _ in statuses}
     bound = (pod for pod in cluster.bound_pods() if pod.controller and pod.namespace in namespaces)
     for pod in (*cluster.waiting_pods.values(), *bound):
         if not pod.is_terminating:
             keys = [(pod.namespace, owner) for owner in owners_of(cluster, pod)]
-            owning = next((each for each in keys if each in subjects), keys[-1])
-            if pod.node is None or owning in subjects:
-                subjects.setdefault(owning, Subject(*owning)).pods.append(pod)
+            owning = next((each for each in keys if each in statuses), keys[-1])
+            if pod.node is None or owning in statuses:
+                statuses.setdefault(owning, WorkloadStatus(*owning)).pods.append(pod)
     return (
-        each for each in subjects.values() if each.missing or each.waiting or each.why_unreadable
+        each for each in statuses.values() if each.missing or each.waiting or each.why_unreadable
     )
 
 

@@ -7,22 +7,25 @@ import msgspec
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.basics.trees import check_number
+from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.config import check_namespace
-from nodecensus.discovery.jobs.batches import job_of_sketch, job_of_submission
-from nodecensus.discovery.jobs.job import Job
-from nodecensus.discovery.jobs.needs import needs_of_sketch, needs_of_submission
+from nodecensus.discovery.jobs.batches import job_of_submission, job_of_synthetic_pod
+from nodecensus.discovery.jobs.pod_sets import PodSets
+from nodecensus.discovery.jobs.required_kinds import (
+    required_kinds_of_submission,
+    required_kinds_of_synthetic_pod,
+)
 from nodecensus.discovery.kube.kinds import Kinds
 from nodecensus.discovery.kube.names import check_label_key
 from nodecensus.discovery.kube.selector import NodeSelector
-from nodecensus.discovery.scheduling.replica import Quantity, Replica, replica_of_devices
+from nodecensus.discovery.scheduling.pod_info import PodInfo, Quantity, replica_of_devices
 from nodecensus.discovery.scheduling.trial import Effort
-from nodecensus.discovery.survey import Survey
 from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.discovery.workloads.submission import Submission, read_submission
 from nodecensus.errors import InputError
 
 
-class Wish(msgspec.Struct, frozen=True, kw_only=True):
+class FitRequest(msgspec.Struct, frozen=True, kw_only=True):
     """Either manifests, or a sketch of a replica: some devices, and the fields that follow."""
 
     manifests: object = None
@@ -39,10 +42,10 @@ class Wish(msgspec.Struct, frozen=True, kw_only=True):
     adds_tolerations: bool | None = None
 
     def __post_init__(self) -> None:
-        sketched = (
+        is_synthetic = (
             self.count != 1 or self.tolerations or self.node_selector or self.cpu or self.memory
         )
-        if (self.manifests is None) != bool(self.wanted) or (sketched and not self.wanted):
+        if (self.manifests is None) != bool(self.wanted) or (is_synthetic and not self.wanted):
             raise InputError(
                 "fit takes either a pod, or a model or family with its count and constraints"
             )
@@ -56,7 +59,7 @@ class Wish(msgspec.Struct, frozen=True, kw_only=True):
     def check(self, most_pods: float = math.inf) -> None:
         """Raise the InputError that `job` would, or one for too many pods."""
         if self.wanted:
-            self._sketch()
+            self._synthetic_pod()
             pods = self.replicas or 0
         else:
             workloads = self._submission("default").workloads
@@ -64,20 +67,24 @@ class Wish(msgspec.Struct, frozen=True, kw_only=True):
         if pods > most_pods:
             raise InputError(f"it asks for more pods than the limit of {most_pods:,}")
 
-    def needs(self, survey: Survey) -> Kinds:
+    def required_kinds(self, cluster_state: ClusterState) -> Kinds:
         """Return the kinds that it depends on, and that are not read yet."""
         if self.wanted:
-            return needs_of_sketch(survey.cluster, self.namespace)
-        return needs_of_submission(survey.cluster, self._submission(survey.default_namespace))
+            return required_kinds_of_synthetic_pod(cluster_state.cluster, self.namespace)
+        return required_kinds_of_submission(
+            cluster_state.cluster, self._submission(cluster_state.default_namespace)
+        )
 
-    def job(self, survey: Survey, effort: Effort | None = None) -> Job:
+    def job(self, cluster_state: ClusterState, effort: Effort | None = None) -> PodSets:
         if self.wanted:
             replicas = 1 if self.replicas is None else self.replicas
-            return job_of_sketch(survey, self._sketch(), replicas, self.namespace, effort)
-        submission = self._submission(survey.default_namespace)
-        return job_of_submission(survey, submission, self.adds_tolerations, effort)
+            return job_of_synthetic_pod(
+                cluster_state, self._synthetic_pod(), replicas, self.namespace, effort
+            )
+        submission = self._submission(cluster_state.default_namespace)
+        return job_of_submission(cluster_state, submission, self.adds_tolerations, effort)
 
-    def _sketch(self) -> Replica:
+    def _synthetic_pod(self) -> PodInfo:
         return replica_of_devices(
             self.wanted, self.count, self.tolerations, self.node_selector, self.cpu, self.memory
         )

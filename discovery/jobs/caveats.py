@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.basics.spelling import listed
 from nodecensus.discovery.jobs.causes import has_the_hardware
-from nodecensus.discovery.jobs.job import Batch, Job
 from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSet, PodSets
 from nodecensus.discovery.scheduling import other_schedulers
 from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.filter import NODE_NAME
 from nodecensus.discovery.scheduling.placement import Placement
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Code
-from nodecensus.discovery.scheduling.replica import Replica
 from nodecensus.discovery.scheduling.trial import Trial
 
 STRANDING = "the scheduler chooses nodes as well as we did; its own choice could strand a replica"
@@ -27,15 +27,15 @@ _UNDECIDED = {
 }
 
 
-def doubts_of(job: Job, outcome: Outcome) -> Caveats:
+def caveats_of(job: PodSets, outcome: Outcome) -> Caveats:
     caveats, trial = Caveats(), outcome.trial
     caveats.extend(job.caveats)
-    for batch, placement in outcome.placements.items():
-        if batch.count:
+    for pod_set, placement in outcome.placements.items():
+        if pod_set.count:
             caveats.extend(placement.caveats)
-            caveats.extend(of_chosen_nodes(trial, batch.replica, placement.replicas_by_node))
-        if placement.placed < batch.count and not placement.refusal:
-            caveats.undecided += _of_undecided_nodes(trial, batch, placement)
+            caveats.extend(of_chosen_nodes(trial, pod_set.replica, placement.replicas_by_node))
+        if placement.placed < pod_set.count and not placement.refusal:
+            caveats.undecided += _of_undecided_nodes(trial, pod_set, placement)
     if trial.effort.is_spent:
         caveats.undecided.append(SEARCH_CUT_SHORT)
     if _depends_on_choices(outcome):
@@ -45,27 +45,27 @@ def doubts_of(job: Job, outcome: Outcome) -> Caveats:
     return caveats
 
 
-def of_chosen_nodes(trial: Trial, replica: Replica, counts: Mapping[str, int]) -> Caveats:
-    survey, caveats = trial.survey, Caveats()
-    chosen = [survey.states[name] for name in counts]
+def of_chosen_nodes(trial: Trial, replica: PodInfo, counts: Mapping[str, int]) -> Caveats:
+    cluster_state, caveats = trial.cluster_state, Caveats()
+    chosen = [cluster_state.states[name] for name in counts]
     for state in chosen:
         caveats.unchecked += other_schedulers.of_the_node(replica, state)
         if not replica.devices and _is_overdrawn(replica, trial.node(state.node.name)):
             caveats.unchecked.append(_HELD_UNSEEN)
     if replica.devices and chosen:
-        _note_sketch(replica, chosen, caveats)
-    caps = {} if replica.stands_for else trial.ledger.left(replica.tenant)
-    for model in sorted(caps.keys() & survey.spending.partly_unknown):
+        _note_synthetic_pod(replica, chosen, caveats)
+    caps = {} if replica.stands_for else trial.quotas.left(replica.tenant)
+    for model in sorted(caps.keys() & cluster_state.allocated.partly_unknown):
         caveats.unchecked.append(f"the quota of {model}, whose use on some nodes is unknown")
     return caveats
 
 
-def _is_overdrawn(replica: Replica, state: NodeState) -> bool:
+def _is_overdrawn(replica: PodInfo, state: NodeState) -> bool:
     entries = (state.info.accelerators[model] for model in replica.units_on(state))
     return any((each.used or 0) > each.count for each in entries)
 
 
-def _note_sketch(replica: Replica, states: list[NodeState], caveats: Caveats) -> None:
+def _note_synthetic_pod(replica: PodInfo, states: list[NodeState], caveats: Caveats) -> None:
     assert replica.devices is not None
     offers = [
         offer
@@ -89,9 +89,9 @@ def _note_sketch(replica: Replica, states: list[NodeState], caveats: Caveats) ->
         )
 
 
-def _of_undecided_nodes(trial: Trial, batch: Batch, placement: Placement) -> Iterator[str]:
+def _of_undecided_nodes(trial: Trial, pod_set: PodSet, placement: Placement) -> Iterator[str]:
     """They are a doubt only if they could make up what is missing."""
-    replica, at_most = batch.replica, placement.placed
+    replica, at_most = pod_set.replica, placement.placed
     names: dict[Code, list[str]] = {}
     for name, (first, *_) in placement.last_rejections().items():
         may_be_tolerated = first.code is Code.UNTOLERATED_TAINT and replica.lacks_tolerations
@@ -99,12 +99,12 @@ def _of_undecided_nodes(trial: Trial, batch: Batch, placement: Placement) -> Ite
         if (first.is_undecided or may_be_tolerated) and has_the_hardware(trial, replica, state):
             names.setdefault(first.code, []).append(name)
             at_most += replica.most_on_empty(state)
-    if at_most >= batch.count:
+    if at_most >= pod_set.count:
         yield from (_UNDECIDED[code].format(listed(sorted(each))) for code, each in names.items())
 
 
 def _depends_on_choices(outcome: Outcome) -> bool:
-    placements = [each for batch, each in outcome.placements.items() if batch.count]
+    placements = [each for pod_set, each in outcome.placements.items() if pod_set.count]
     if not any(each.rooms or each.placed for each in placements):
         return False
     if len(placements) == 1:
@@ -114,10 +114,10 @@ def _depends_on_choices(outcome: Outcome) -> bool:
     if any(each.one_at_a_time for each in placements):
         return True
     # At worst, each of the other pods spoils one of the roomiest nodes.
-    requested = sum(batch.count for batch in outcome.placements)
-    for batch, placement in outcome.placements.items():
+    requested = sum(pod_set.count for pod_set in outcome.placements)
+    for pod_set, placement in outcome.placements.items():
         rooms = sorted(placement.rooms.values(), reverse=True)
-        if sum(rooms[requested - batch.count :]) < batch.count:
+        if sum(rooms[requested - pod_set.count :]) < pod_set.count:
             return True
     return False
 
