@@ -18,7 +18,8 @@ from nodecensus.discovery.jobs.fit import Fit, fit
 from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.selector import NodeSelector, Selector, selects
 from nodecensus.discovery.moves.drain import empty_nodes, nodes_to_empty
-from nodecensus.discovery.moves.plan import Plan, make_room
+from nodecensus.discovery.moves.for_job import make_room
+from nodecensus.discovery.moves.plan import Plan
 from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.narrowing import held_in, with_only
 from nodecensus.discovery.reports.summary import Summary, summarize

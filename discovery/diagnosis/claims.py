@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.kube.claims import ResourceClaim
 from nodecensus.discovery.kube.device_requests import DeviceRequest
 from nodecensus.discovery.kube.nodes import Node
@@ -12,7 +13,6 @@ from nodecensus.discovery.kube.tolerations import untolerated
 from nodecensus.discovery.scheduling.allocation.allocated_devices import AllocatedDevices
 from nodecensus.discovery.scheduling.allocation.allocator import Allocator, SearchTooLongError
 from nodecensus.discovery.scheduling.allocation.device_index import DeviceIndex, IndexedDevice
-from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.filters.dynamic_resources import DynamicResources
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.rejection import UnschedulableError

@@ -7,12 +7,14 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from nodecensus.discovery.basics.spelling import listed
+from nodecensus.discovery.causes.caveats import Caveat, Caveats, Effect, Undecided
+from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.diagnosis.emptied import emptied
 from nodecensus.discovery.diagnosis.wording import some, what_would_fit, why_not_now
 from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus
 from nodecensus.discovery.jobs.batches import job_of_submission
-from nodecensus.discovery.jobs.caveats import SEARCH_CUT_SHORT, caveats_of
+from nodecensus.discovery.jobs.caveats import caveats_of
 from nodecensus.discovery.jobs.evictions import with_preemption
 from nodecensus.discovery.jobs.gangs import place_pod_sets
 from nodecensus.discovery.jobs.nearest import nodes_worth_trying
@@ -22,8 +24,7 @@ from nodecensus.discovery.jobs.stored_pods import job_of_pods, shape_of
 from nodecensus.discovery.kube.pod_spec import DEFAULT_SCHEDULER
 from nodecensus.discovery.kube.selector import Selector, selects
 from nodecensus.discovery.moves.evictability import Evictability
-from nodecensus.discovery.moves.plan import for_moves, search_for
-from nodecensus.discovery.scheduling.caveats import Caveats
+from nodecensus.discovery.moves.for_job import for_moves, search_for
 from nodecensus.discovery.scheduling.quota_tracker import Cost
 from nodecensus.discovery.scheduling.trial import MOST_STEPS, Effort, Trial
 from nodecensus.discovery.workloads.submission import Submission
@@ -171,15 +172,15 @@ class Judge:
                 Diagnosis("fits", f"It fits now, on {nodes}.", None, caveats)
             )
         cause = why_not_now(outcome, self._shows_names)
-        if caveats.undecided:
-            summary = f"{cause} {self._doubt(caveats.undecided[0])}"
+        if undecided := caveats.of(Effect.UNDECIDED):
+            summary = f"{cause} {self._doubt(undecided[0])}"
             return Diagnosis("unknown", summary, outcome, caveats)
         on_empty = _place(replace(job, trial=self._emptied_for(job)))
         if not on_empty.is_complete and not on_empty.trial.effort.is_spent:
             return Diagnosis("never", what_would_fit(on_empty, self._shows_names), outcome, caveats)
         verdict, remedy = self._remedy(job, outcome)
         if verdict == "unknown":
-            caveats.undecided.append(SEARCH_CUT_SHORT)
+            caveats.add(Undecided.SEARCH_BOUND)
         diagnosis = Diagnosis(verdict, f"{cause} {remedy}", outcome, caveats)
         is_ours = all(
             pod_set.replica.spec.scheduler == DEFAULT_SCHEDULER for pod_set in job.pod_sets
@@ -191,7 +192,7 @@ class Judge:
         if preemption and preemption.placed == job.requested:
             return "preempts", "The scheduler will evict pods of lower priority for it."
         if job.trial.effort.is_spent:
-            return "unknown", self._doubt(SEARCH_CUT_SHORT)
+            return "unknown", "The search reached its bound."
         found, is_proved = None, False
         if self._effort.left > MOST_STEPS // 2:  # The rest is kept for the other workloads.
             search, is_proved = search_for(job, outcome, self._evictability, any_plan=True)
@@ -207,13 +208,14 @@ class Judge:
         return "wait", f"It fits when something finishes.{further}"
 
     def _unless_unchecked(self, diagnosis: Diagnosis) -> Diagnosis:
-        if not diagnosis.caveats or not diagnosis.caveats.unchecked:
+        if not diagnosis.caveats or not (unchecked := diagnosis.caveats.of(Effect.UNCHECKED)):
             return diagnosis
-        doubt = self._doubt(diagnosis.caveats.unchecked[0])
+        doubt = self._doubt(unchecked[0])
         return diagnosis._replace(verdict="unknown", summary=f"{diagnosis.summary} {doubt}")
 
-    def _doubt(self, unchecked: str) -> str:
-        return f"But we could not check {unchecked if self._shows_names else 'all of it'}."
+    def _doubt(self, caveat: Caveat) -> str:
+        what = Wording().caveat(caveat) if self._shows_names else "all of it"
+        return f"But we could not check {what}."
 
     def _emptied_for(self, job: PodSets) -> Trial:
         terms = (term for pod_set in job.pod_sets for term in pod_set.replica.spec.pod_affinity)

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+from nodecensus.discovery.causes.caveats import Caveats, Effect
+from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.diagnosis.claims import explain_claims
 from nodecensus.discovery.diagnosis.judge import Judge, Verdict
 from nodecensus.discovery.diagnosis.workload_status import find_workload
 from nodecensus.discovery.jobs.nearest import NearNode, meant_nodes, nearest_nodes
-from nodecensus.discovery.moves.plan import Plan, make_room
-from nodecensus.discovery.scheduling.caveats import Caveats
+from nodecensus.discovery.moves.for_job import make_room
+from nodecensus.discovery.moves.plan import Plan
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.rejection import Code
 
@@ -28,8 +30,8 @@ def why(cluster_state: ClusterState, name: str, namespace: str) -> Why:
     status = find_workload(cluster_state.cluster, name, namespace)
     verdict, summary, outcome, caveats = Judge(cluster_state).judge(status)
     caveats = caveats or Caveats()
-    unchecked = tuple(dict.fromkeys(caveats.unchecked + caveats.undecided))
-    assumed = tuple(dict.fromkeys(caveats.assumed))
+    unchecked = Wording().caveats(caveats, Effect.UNCHECKED | Effect.UNDECIDED)
+    assumed = Wording().caveats(caveats, Effect.ASSUMED)
     if outcome is None or outcome.placements[pod_set := outcome.short()[0]].blocked:
         return Why(verdict, summary, unchecked=unchecked, assumed=assumed)
     trial, meant = outcome.trial, meant_nodes(outcome, pod_set)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.causes.caveats import Assumed, Caveats, Unchecked, Undecided
+from nodecensus.discovery.causes.facts import Own
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.jobs import controllers
 from nodecensus.discovery.jobs.creation import id_of, trial_with
@@ -15,7 +17,6 @@ from nodecensus.discovery.kube.quantity import format_amount, is_extended
 from nodecensus.discovery.scheduling import other_schedulers
 from nodecensus.discovery.scheduling.admission import admit, priority
 from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
-from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Refusal, RefusedError
 from nodecensus.discovery.scheduling.trial import Effort, Trial
@@ -80,7 +81,8 @@ def job_of_submission(
     pod_sets = [
         pod_set for number, each in enumerate(roles) for pod_set in reader.pod_sets(number, *each)
     ]
-    reader.caveats.unchecked += [f"the pods of {each}" for each in submission.opaque]
+    for workload in submission.opaque:
+        reader.caveats.add(Unchecked.OPAQUE_WORKLOAD, workload=Own(workload))
     return PodSets(reader.trial, pod_sets, reader.caveats)
 
 
@@ -92,7 +94,7 @@ def replica_of(
     caveats: Caveats,
 ) -> PodInfo:
     """For a pod that has passed admission."""
-    spec = other_schedulers.as_kube_scheduler_sees(spec, cluster_state, caveats)
+    spec = other_schedulers.as_kube_scheduler_sees(spec, cluster_state.cluster, caveats)
     classes = _device_classes(spec, cluster_state, caveats)
     return PodInfo(spec, namespace=namespace, labels=labels, device_classes=classes)
 
@@ -138,9 +140,7 @@ class _Reader:
             key = f"{namespace}/{claim.resource_claim_template_name}"
             is_stored = key in cluster.all(CLAIM_TEMPLATES)
             if key in self._submission.operators_templates and not is_stored:
-                caveats.unchecked.append(
-                    f"the ResourceClaimTemplate {key}, which an operator makes"
-                )
+                caveats.add(Unchecked.OPERATORS_TEMPLATE, key=Own(key))
             else:
                 claims.append(claim)
         spec = replace(spec, resource_claims=tuple(claims))
@@ -171,15 +171,16 @@ class _Reader:
 
 
 def _note_controller(workload: Workload, role: Role, caveats: Caveats) -> None:
-    caveats.unchecked += role.unchecked
+    for code in role.unchecked:
+        caveats.add(code)
     for metadata in (workload.metadata, role.template.metadata):
-        caveats.unchecked += other_schedulers.named_by(metadata.labels | metadata.annotations)
+        other_schedulers.note_marks(metadata.labels | metadata.annotations, caveats)
     if role.template.spec.node_name:
-        caveats.unchecked.append("nodeName, which bypasses the scheduler: only that node was tried")
+        caveats.add(Unchecked.NODE_NAME)
     if workload.is_suspended:
-        caveats.assumed.append(f"{workload}, which is suspended, is resumed")
+        caveats.add(Assumed.RESUMED, workload=Own(str(workload)))
     if workload.runs_in_stages:
-        caveats.undecided.append(f"the stages of {workload}, whose pods never all run at once")
+        caveats.add(Undecided.STAGES, workload=Own(str(workload)))
 
 
 def _device_classes(spec: PodSpec, cluster_state: ClusterState, caveats: Caveats) -> dict[str, str]:
@@ -191,5 +192,5 @@ def _device_classes(spec: PodSpec, cluster_state: ClusterState, caveats: Caveats
             if name in resources:
                 found[name] = each.name
     if resources and cluster.slices_by_node and (why := cluster.why_unknown(DEVICE_CLASSES)):
-        caveats.undecided.append(f"whether DRA serves {', '.join(resources)}: {why}")
+        caveats.add(Undecided.DRA_RESOURCES, resources=Own(tuple(resources)), why=why)
     return found

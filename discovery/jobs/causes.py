@@ -1,7 +1,7 @@
 """Names what kept the rest of a batch from being placed."""
 
 from nodecensus.discovery.accelerators.node_info import NodeState
-from nodecensus.discovery.scheduling.caveats import Caveats
+from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.scheduling.filters.node_resources_fit import NodeResourcesFit
 from nodecensus.discovery.scheduling.placement import Placement
 from nodecensus.discovery.scheduling.pod_info import PodInfo

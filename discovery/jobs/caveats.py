@@ -1,63 +1,62 @@
 """The caveats that depend on where the pods went, or on why they didn't."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable
 
 from nodecensus.discovery.accelerators.node_info import NodeState
-from nodecensus.discovery.basics.spelling import listed
+from nodecensus.discovery.causes.caveats import Assumed, Caveats, Unchecked, Undecided
 from nodecensus.discovery.jobs.causes import has_the_hardware
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSet, PodSets
 from nodecensus.discovery.scheduling import other_schedulers
-from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.filter import NODE_NAME
 from nodecensus.discovery.scheduling.placement import Placement
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Code
 from nodecensus.discovery.scheduling.trial import Trial
 
-STRANDING = "the scheduler chooses nodes as well as we did; its own choice could strand a replica"
-PREEMPTION_ORDER = "the largest pods preempt first; in another order, more or fewer may fit"
-SEARCH_CUT_SHORT = "the rest of the search, which reached its bound"
-_HELD_UNSEEN = "devices held by DRA claims or under another resource, which the scheduler can't see"
 _UNDECIDED = {
-    Code.USAGE_UNKNOWN: "the usage of {}",
-    Code.SEARCH_TOO_LONG: "the claims on {}, where the search reached its bound",
-    Code.UNTOLERATED_TAINT: "the taints of {}, which its RuntimeClass may tolerate",
+    Code.USAGE_UNKNOWN: Undecided.USAGE,
+    Code.SEARCH_TOO_LONG: Undecided.CLAIM_SEARCH_BOUND,
+    Code.UNTOLERATED_TAINT: Undecided.RUNTIME_CLASS_TAINTS,
 }
 
 
 def caveats_of(job: PodSets, outcome: Outcome) -> Caveats:
-    caveats, trial = Caveats(), outcome.trial
-    caveats.extend(job.caveats)
+    caveats, trial = Caveats(job.caveats), outcome.trial
     for pod_set, placement in outcome.placements.items():
         if pod_set.count:
             caveats.extend(placement.caveats)
-            caveats.extend(of_chosen_nodes(trial, pod_set.replica, placement.replicas_by_node))
+            note_chosen_nodes(trial, pod_set.replica, placement.replicas_by_node, caveats)
         if placement.placed < pod_set.count and not placement.refusal:
-            caveats.undecided += _of_undecided_nodes(trial, pod_set, placement)
+            _note_undecided_nodes(trial, pod_set, placement, caveats)
     if trial.effort.is_spent:
-        caveats.undecided.append(SEARCH_CUT_SHORT)
-    if _depends_on_choices(outcome):
-        caveats.assumed.append(STRANDING)
-        if not outcome.is_complete:
-            caveats.assumed.append("no arrangement that we didn't try places more")
+        caveats.add(Undecided.SEARCH_BOUND)
+    note_choices(outcome, caveats)
     return caveats
 
 
-def of_chosen_nodes(trial: Trial, replica: PodInfo, counts: Mapping[str, int]) -> Caveats:
-    cluster_state, caveats = trial.cluster_state, Caveats()
-    chosen = [cluster_state.states[name] for name in counts]
+def note_choices(outcome: Outcome, caveats: Caveats) -> None:
+    """Note where the scheduler could place fewer pods than we did, or more."""
+    if _depends_on_choices(outcome):
+        caveats.add(Assumed.STRANDING)
+        if not outcome.is_complete:
+            caveats.add(Assumed.BEST_ARRANGEMENT)
+
+
+def note_chosen_nodes(
+    trial: Trial, replica: PodInfo, nodes: Iterable[str], caveats: Caveats
+) -> None:
+    chosen = [trial.cluster_state.states[name] for name in nodes]
     for state in chosen:
-        caveats.unchecked += other_schedulers.of_the_node(replica, state)
+        other_schedulers.note_node(replica, state, caveats)
         if not replica.devices and _is_overdrawn(replica, trial.node(state.node.name)):
-            caveats.unchecked.append(_HELD_UNSEEN)
+            caveats.add(Unchecked.HELD_UNSEEN)
     if replica.devices and chosen:
         _note_synthetic_pod(replica, chosen, caveats)
     caps = {} if replica.stands_for else trial.quotas.left(replica.tenant)
-    for model in sorted(caps.keys() & cluster_state.allocated.partly_unknown):
-        caveats.unchecked.append(f"the quota of {model}, whose use on some nodes is unknown")
-    return caveats
+    for model in sorted(caps.keys() & trial.cluster_state.allocated.partly_unknown):
+        caveats.add(Unchecked.CAP_USE, model=model)
 
 
 def _is_overdrawn(replica: PodInfo, state: NodeState) -> bool:
@@ -74,23 +73,27 @@ def _note_synthetic_pod(replica: PodInfo, states: list[NodeState], caveats: Cave
         if replica.devices.wanted.takes(offer.model, state.info.accelerators[offer.model])
     ]
     if any(offer.dra for offer in offers):
-        caveats.assumed.append("on DRA nodes, the pod's claim takes any free devices of the model")
+        caveats.add(Assumed.ANY_DRA_DEVICES)
     if len(kinds := {offer.kind for offer in offers}) > 1:
-        sorts = " and ".join(sorted(kinds))
-        caveats.unchecked.append(f"the size of a unit: {sorts} devices have this name")
+        caveats.add(Unchecked.UNIT_SIZE, kinds=" and ".join(sorted(kinds)))
     names = {"cpu": "CPU", "memory": "memory"}
     if unsaid := [resource for resource in names if resource not in replica.spec.requests]:
         left = {state.node.name: state.unrequested or {} for state in states}
         node = min(left, key=lambda name: left[name].get(unsaid[0], 0))
         cpus, memory = (max(left[node].get(resource, 0), 0) for resource in names)
-        caveats.assumed.append(
-            f"a replica needs no {' or '.join(names[each] for each in unsaid)}; "
-            f"{node} has {cpus / 1000:g} CPUs and {memory / 2**30:,.0f} GiB left"
+        caveats.add(
+            Assumed.NO_REQUESTS,
+            resources=" or ".join(names[resource] for resource in unsaid),
+            node=node,
+            cpus=f"{cpus / 1000:g}",
+            gib=f"{memory / 2**30:,.0f}",
         )
 
 
-def _of_undecided_nodes(trial: Trial, pod_set: PodSet, placement: Placement) -> Iterator[str]:
-    """They are a doubt only if they could make up what is missing."""
+def _note_undecided_nodes(
+    trial: Trial, pod_set: PodSet, placement: Placement, caveats: Caveats
+) -> None:
+    """Nodes that might take a pod after all matter only if they could take all that are missing."""
     replica, at_most = pod_set.replica, placement.placed
     names: dict[Code, list[str]] = {}
     for name, (first, *_) in placement.last_rejections().items():
@@ -100,7 +103,8 @@ def _of_undecided_nodes(trial: Trial, pod_set: PodSet, placement: Placement) -> 
             names.setdefault(first.code, []).append(name)
             at_most += replica.most_on_empty(state)
     if at_most >= pod_set.count:
-        yield from (_UNDECIDED[code].format(listed(sorted(each))) for code, each in names.items())
+        for code, nodes in names.items():
+            caveats.add(_UNDECIDED[code], nodes=tuple(sorted(nodes)))
 
 
 def _depends_on_choices(outcome: Outcome) -> bool:

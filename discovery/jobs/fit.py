@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from nodecensus.discovery.causes.caveats import Assumed, Effect, Undecided
+from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.jobs.causes import cause_of
-from nodecensus.discovery.jobs.caveats import PREEMPTION_ORDER, SEARCH_CUT_SHORT, caveats_of
+from nodecensus.discovery.jobs.caveats import caveats_of
 from nodecensus.discovery.jobs.domains import place_within
 from nodecensus.discovery.jobs.evictions import Preemption, with_preemption
 from nodecensus.discovery.jobs.gangs import place_pod_sets
@@ -50,26 +52,26 @@ def fit(job: PodSets, within: str | None = None) -> Fit:
     outcome = place_job(job, within)
     caveats = caveats_of(job, outcome)
     if outcome.domain is not None:
-        caveats.assumed.append(f"the pods are given the node selector {within}={outcome.domain}")
+        caveats.add(Assumed.DOMAIN, label=within, value=outcome.domain)
     preemption = with_preemption(job, outcome, within)
     if job.trial.effort.is_spent:
-        caveats.undecided.append(SEARCH_CUT_SHORT)
+        caveats.add(Undecided.SEARCH_BOUND)
     if preemption and (why := job.trial.cluster.why_unknown(BUDGETS)):
-        caveats.assumed.append(f"no PodDisruptionBudget steers the choice of victims: {why}")
+        caveats.add(Assumed.NO_BUDGET_FOR_VICTIMS, why=why)
     if preemption and len(outcome.short()) > 1:
-        caveats.assumed.append(PREEMPTION_ORDER)
+        caveats.add(Assumed.PREEMPTION_ORDER)
 
     limited_by: Literal["capacity", "quota", "admission"] | None = None
-    verdict: FitVerdict = "unknown" if caveats.unchecked else "yes"
-    cause, unchecked = None, caveats.unchecked
+    verdict: FitVerdict = "unknown" if caveats.of(Effect.UNCHECKED) else "yes"
+    cause, unchecked = None, Effect.UNCHECKED
     if short := outcome.short():
         # A refusal is certain, and so it comes before what the nodes say.
         pod_set = next((each for each in short if outcome.placements[each].refusal), short[0])
         placement = outcome.placements[pod_set]
         limited_by = placement.refusal.by if placement.refusal else "capacity"
         cause = cause_of(outcome.trial, pod_set.replica, placement)
-        verdict = "unknown" if caveats.undecided and not placement.refusal else "no"
-        unchecked = unchecked + caveats.undecided
+        verdict = "unknown" if caveats.of(Effect.UNDECIDED) and not placement.refusal else "no"
+        unchecked |= Effect.UNDECIDED
 
     placements = Counter[str]()
     for each in outcome.placements.values():
@@ -80,9 +82,9 @@ def fit(job: PodSets, within: str | None = None) -> Fit:
         placements=dict(placements),
         rejected=_messages(_rejections(outcome), without=placements),
         limited_by=limited_by,
-        unchecked=tuple(dict.fromkeys(unchecked)),
+        unchecked=Wording().caveats(caveats, unchecked),
         verdict=verdict,
-        assumed=tuple(dict.fromkeys(caveats.assumed)),
+        assumed=Wording().caveats(caveats, Effect.ASSUMED),
         workloads=_workloads(outcome),
         with_preemption=preemption,
         domain=outcome.domain,

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.quantity import format_amount, is_extended
-from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.filters.node_resources_fit import NodeResourcesFit, held_by
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.indexes import nodes_by_resource

@@ -1,5 +1,7 @@
 """Where some batches went, on one Trial."""
 
+from collections import Counter
+
 import msgspec
 
 from nodecensus.discovery.jobs.pod_sets import PodSet
@@ -19,6 +21,12 @@ class Outcome(msgspec.Struct):
     @property
     def is_complete(self) -> bool:
         return not self.short()
+
+    def pods_by_node(self) -> dict[str, int]:
+        total = Counter[str]()
+        for placement in self.placements.values():
+            total.update(placement.replicas_by_node)
+        return dict(total)
 
     def short(self) -> list[PodSet]:
         return [pod_set for pod_set, each in self.placements.items() if each.placed < pod_set.count]

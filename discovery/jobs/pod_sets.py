@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from nodecensus.discovery.scheduling.caveats import Caveats
+from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Refusal
 from nodecensus.discovery.scheduling.trial import Trial

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.jobs.batches import replica_of
 from nodecensus.discovery.jobs.pod_sets import PodSet, PodSetRef, PodSets
 from nodecensus.discovery.kube.cluster import Cluster
@@ -11,7 +12,6 @@ from nodecensus.discovery.kube.device_requests import ClaimSpec
 from nodecensus.discovery.kube.kinds import CLAIMS, VOLUME_CLAIMS
 from nodecensus.discovery.kube.pod_spec import PodClaim, PodSpec
 from nodecensus.discovery.kube.pods import Pod
-from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.trial import Trial
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from nodecensus.discovery.causes.caveats import Caveats, PlanRisk, PlanWarning
 from nodecensus.discovery.jobs.pod_sets import PodSets
 from nodecensus.discovery.jobs.stored_pods import replica_of_pod, shape_of
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.moves.search import Move
-from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.trial import Trial
 
 
-def contention_for_job(moved: Trial, job: PodSets, targets: Sequence[str]) -> Iterator[str]:
+def note_contention_for_job(
+    moved: Trial, job: PodSets, targets: Sequence[str], caveats: Caveats
+) -> None:
     replicas = [pod_set.replica for pod_set in job.pod_sets]
     priority = min(each.spec.priority for each in replicas)
     others = (
@@ -20,17 +22,17 @@ def contention_for_job(moved: Trial, job: PodSets, targets: Sequence[str]) -> It
         if pod.key not in replicas[0].stands_for and pod.spec.priority >= priority
     )
     if contender := _first_that_fits(moved, others, targets):
-        yield f"{contender.key} waits too, and may take the room first"
+        caveats.add(PlanWarning.CONTENDER, pod=contender.key)
 
 
-def contention_for_moves(trial: Trial, moves: Sequence[Move]) -> Iterator[str]:
+def note_contention_for_moves(trial: Trial, moves: Sequence[Move], caveats: Caveats) -> None:
     """A node is uncordoned before its next pod exists, so even the job itself can be faster."""
     trial, opened = trial.fork(), set[str | None]()
     for pod, to in moves:
         trial.evict(pod)
         opened.add(pod.node)
         if to in opened and (contender := _first_that_fits(trial, _waiting(trial), [to])):
-            yield f"{contender.key} waits, and may take the room on {to} before {pod.key} does"
+            caveats.add(PlanRisk.CONTENDER_FOR_MOVE, contender=contender.key, node=to, pod=pod.key)
 
 
 def _waiting(trial: Trial) -> Iterator[Pod]:

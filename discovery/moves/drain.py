@@ -4,21 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from nodecensus.discovery.basics.spelling import listed, suggest
+from nodecensus.discovery.causes.caveats import Caveats, PlanWarning
+from nodecensus.discovery.causes.facts import Counted
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.selector import NodeSelector, read_node_selector, selects
 from nodecensus.discovery.moves.blockers import Blocked, blockers_of_drain, must_some_stay
 from nodecensus.discovery.moves.evictability import Evictability
+from nodecensus.discovery.moves.for_job import for_moves
 from nodecensus.discovery.moves.obstacle import DrainOutcome
-from nodecensus.discovery.moves.plan import (
-    FOR_EACH_POD,
-    STOPPED,
-    THOROUGH,
-    Plan,
-    for_moves,
-    plan_of,
-    some_pods,
-)
-from nodecensus.discovery.moves.search import Search
+from nodecensus.discovery.moves.plan import Plan, plan_of, some_pods, with_caveats
+from nodecensus.discovery.moves.search import STEPS_FOR_EACH_POD, THOROUGH, Search
 from nodecensus.discovery.scheduling.trial import Effort, Trial
 from nodecensus.errors import InputError
 
@@ -63,33 +58,36 @@ def empty_nodes(cluster_state: ClusterState, nodes: tuple[str, ...]) -> Plan:
         if not pod.belongs_to_its_node and not pod.is_terminating
     ]
     are_empty = f"{listed(nodes)} {'is' if len(nodes) == 1 else 'are'} empty."
-    trial = for_moves(Trial(cluster_state, Effort(THOROUGH + FOR_EACH_POD * len(pods))))
-    evictability = Evictability(trial)
+    trial = for_moves(Trial(cluster_state, Effort(THOROUGH + STEPS_FOR_EACH_POD * len(pods))))
+    evictability, caveats = Evictability(trial), Caveats()
     search = Search(trial, evictability, (), emptied=frozenset(nodes))
     if not (is_hopeless := must_some_stay(evictability, pods)):
         search.run(leaving=pods, at_least=len(pods))
     if search.best is not None:
         summary = f"Move {some_pods(search.best)}, and {are_empty}" if pods else are_empty
         trial.effort.left = THOROUGH
-        return plan_of(trial, evictability, search.best, None, nodes, summary)
+        plan = plan_of(trial, evictability, search.best, (), nodes, summary, caveats)
+        return with_caveats(plan, caveats)
     is_proved = is_hopeless or search.was_exhaustive
     blocked = blockers_of_drain(trial, evictability, pods, frozenset(nodes))
     outcomes = (each for each in _OUTCOMES if any(pod.on_drain == each for pod in blocked))
-    return Plan(
+    if not is_proved:
+        caveats.add(PlanWarning.MAY_EXIST)
+    plan = Plan(
         possible=False,
         summary=f"{listed(nodes)} can't be emptied.{_what_a_drain_does(blocked)}",
         blocked=blocked,
         is_fewest=is_proved,
-        warnings=() if is_proved else (f"{STOPPED}a plan may exist all the same",),
         emptied=nodes,
         drain=next(outcomes, "unknown"),
     )
+    return with_caveats(plan, caveats)
 
 
 def _what_a_drain_does(blocked: Sequence[Blocked]) -> str:
     counts = Counter(each.on_drain for each in blocked)
     effects = [
-        words.format(f"{counts[outcome]} pod{'' if counts[outcome] == 1 else 's'}")
+        words.format(Counted(counts[outcome], "pod"))
         for outcome, words in _OUTCOMES.items()
         if counts[outcome]
     ]

@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, count, islice
 
+from nodecensus.discovery.causes.caveats import Caveats, Effect
+from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.jobs.stored_pods import replica_of_pod, shape_of
 from nodecensus.discovery.kube.ownership import kind_of_gang
 from nodecensus.discovery.kube.pods import Pod
@@ -12,7 +14,6 @@ from nodecensus.discovery.moves.bounds import Movable
 from nodecensus.discovery.moves.obstacle import Obstacle
 from nodecensus.discovery.moves.replacements import Replacements
 from nodecensus.discovery.scheduling.budgets import Budgets
-from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.trial import Trial
@@ -21,8 +22,6 @@ _OUTRANKS_THE_JOB = Obstacle("it has a higher priority than the job", "succeeds"
 
 
 def lost_by_moving(pod: Pod) -> str | None:
-    if gang := kind_of_gang(pod):
-        return f"its progress, and its {gang} may restart or fail as a whole"
     if pod.controller and pod.controller.kind == "Job":
         return "its Job's progress since the last checkpoint"
     if pod.spec.has_empty_dir:
@@ -37,7 +36,7 @@ def _disruption(pod: Pod) -> int:
     requests = pod.spec.requests
     devices = sum(amount for name, amount in requests.items() if is_extended(name))
     weights = (
-        10**9 * (lost_by_moving(pod) is not None),
+        10**9 * bool(kind_of_gang(pod) or lost_by_moving(pod)),
         10**8 * (pod.controller is not None and pod.controller.kind == "StatefulSet"),
         10**6 * min(max(pod.spec.priority, 0).bit_length(), 31),
         10**4 * min(devices + len(pod.spec.claims), 99),
@@ -154,6 +153,9 @@ class Evictability:
             caveats = Caveats()
             replica = replica_of_pod(self._trial, pod, caveats)
             caveats.extend(Framework(replica, self._trial).caveats)
-            doubts = (f"its new place can't be checked: {each}" for each in caveats.unchecked)
-            self._replicas[shape] = replica, next((Obstacle(d, "unknown") for d in doubts), None)
+            unchecked = Wording().caveats(caveats, Effect.UNCHECKED)
+            obstacles = (
+                Obstacle(f"its new place can't be checked: {what}", "unknown") for what in unchecked
+            )
+            self._replicas[shape] = replica, next(obstacles, None)
         return self._replicas[shape]

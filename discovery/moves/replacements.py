@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from nodecensus.discovery.basics.frozen import FrozenDict
+from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.kube.kinds import JOBS, QUOTAS, VOLUME_CLAIMS, kind_of_owner
 from nodecensus.discovery.kube.owners import Owner, StoredWorkload
 from nodecensus.discovery.kube.ownership import owners_of
@@ -16,7 +17,6 @@ from nodecensus.discovery.moves.obstacle import Obstacle
 from nodecensus.discovery.moves.retries import Retries
 from nodecensus.discovery.scheduling.admission import admit
 from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
-from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.indexes import pods_by_controller
 from nodecensus.discovery.scheduling.rejection import RefusedError
 from nodecensus.discovery.scheduling.trial import Trial
@@ -147,7 +147,7 @@ class Replacements:
             quota = self._cluster.all(QUOTAS)[key]
             for name, milli in charges.items():
                 if milli and quota.used.get(name, 0) > quota.hard[name]:
-                    raise RefusedError(f"{name} is past the ResourceQuota {quota.name}", by="quota")
+                    raise RefusedError(f"{name} is past the ResourceQuota {quota.name}")
         return slim_pod_spec(pod.spec, {})
 
     def _unready_predecessor(self, pod: Pod, maker: _Maker) -> Obstacle | None:

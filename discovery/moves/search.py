@@ -23,6 +23,7 @@ from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Shortage
 from nodecensus.discovery.scheduling.trial import Trial
 
+THOROUGH, QUICK, STEPS_FOR_EACH_POD = 1_000_000, 50_000, 1000  # The budgets of a search.
 _STEPS_TO_BRANCH = 60
 _STEPS_TO_POLISH = 100_000  # Once the number of moves is known to be the least.
 

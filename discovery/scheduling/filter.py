@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.accelerators.offer import Units
+from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.pods import Pod
-from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.pod_info import PodInfo, Resident
 from nodecensus.discovery.scheduling.rejection import Rejection, Rejections
 from nodecensus.discovery.scheduling.trial import Trial

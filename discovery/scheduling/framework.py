@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.kube.pods import Pod
-from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.filter import Filter
 from nodecensus.discovery.scheduling.filters import FILTERS
 from nodecensus.discovery.scheduling.indexes import nominees

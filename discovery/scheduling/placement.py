@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 import msgspec
 
-from nodecensus.discovery.scheduling.caveats import Caveats
+from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.quota_tracker import Cost

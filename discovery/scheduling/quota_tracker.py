@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.accelerators.offer import Units
+from nodecensus.discovery.causes.codes import CauseCode
+from nodecensus.discovery.causes.facts import ObjectRef
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.kinds import QUOTAS
 from nodecensus.discovery.kube.quantity import format_milli
@@ -90,9 +92,11 @@ class QuotaTracker:
                         f"the ResourceQuota {quota.name} allows {format_milli(hard)} {resource}, "
                         f"with {format_milli(used)} in use already"
                     )
-                    yield Headroom(left // milli, Refusal("quota", message))
+                    about = ObjectRef.of(QUOTAS.name, key)
+                    refusal = Refusal(CauseCode.QUOTA_USED_UP, message, about, resource)
+                    yield Headroom(left // milli, refusal)
         caps = self.left(cost.tenant) if cost.units else {}
         for model, units in cost.units.items():
             if units and model in caps:
-                refusal = Refusal("quota", f"the config file caps {model}")
+                refusal = Refusal(CauseCode.CAP_REACHED, f"the config file caps {model}")
                 yield Headroom(int(caps[model] // units), refusal)

@@ -5,6 +5,12 @@ from typing import Literal
 
 import msgspec
 
+from nodecensus.discovery.causes.codes import CauseCode
+from nodecensus.discovery.causes.facts import ObjectRef
+from nodecensus.discovery.kube.nodes import Taint
+
+_BY_QUOTA = (CauseCode.QUOTA_USED_UP, CauseCode.QUOTA_NEEDS_REQUESTS, CauseCode.CAP_REACHED)
+
 
 class Code(Enum):
     NO_SUCH_MODEL = auto()
@@ -39,6 +45,7 @@ class Rejection(msgspec.Struct, frozen=True, gc=False):
     message: str  # In kube-scheduler's words, where it has the same filter.
     shortage: Shortage | None = None
     eviction_could_help: bool = False
+    about: ObjectRef | Taint | None = None
 
     @property
     def is_undecided(self) -> bool:
@@ -56,19 +63,31 @@ Rejections = tuple[Rejection, ...]  # Empty if the node will do.
 class UnschedulableError(Exception):
     """The pod itself can't be scheduled, whichever node is tried."""
 
-    def __init__(self, code: Code, message: str) -> None:
+    def __init__(self, code: Code, message: str, about: ObjectRef) -> None:
         super().__init__(message)
-        self.rejections = (Rejection(code, message),)
+        self.rejections = (Rejection(code, message, about=about),)
 
 
 class Refusal(msgspec.Struct, frozen=True):
-    """By the API server, or by a cap of the config file."""
+    """The API server, or a cap of the config file, would not let a pod be created."""
 
-    by: Literal["quota", "admission"]
+    code: CauseCode
     message: str
+    about: ObjectRef | None = None  # The quota, LimitRange or class.
+    resource: str = ""  # The one that a quota is short of.
+
+    @property
+    def by(self) -> Literal["quota", "admission"]:
+        return "quota" if self.code in _BY_QUOTA else "admission"
 
 
 class RefusedError(Exception):
-    def __init__(self, message: str, by: Literal["quota", "admission"] = "admission") -> None:
+    def __init__(
+        self,
+        message: str,
+        code: CauseCode = CauseCode.INVALID_POD,
+        about: ObjectRef | None = None,
+        resource: str = "",
+    ) -> None:
         super().__init__(message)
-        self.refusal = Refusal(by, message)
+        self.refusal = Refusal(code, message, about, resource)

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from nodecensus.discovery.accelerators.device_filter import device_filter
 from nodecensus.discovery.basics.trees import check_number
+from nodecensus.discovery.causes.caveats import Caveats, Effect
+from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.config import check_namespace
 from nodecensus.discovery.jobs.batches import admitted_synthetic_pod
-from nodecensus.discovery.jobs.caveats import of_chosen_nodes
+from nodecensus.discovery.jobs.caveats import note_chosen_nodes
 from nodecensus.discovery.kube.selector import NodeSelector, selects
-from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.placement import place
 from nodecensus.discovery.scheduling.pod_info import PodInfo, Quantity, replica_of_devices
 from nodecensus.discovery.scheduling.trial import Effort, Trial
@@ -75,10 +76,9 @@ def grant(
         }
         allowed, limited_by = _limit(request, built_in, limiters, tuple(grants))
         placements = dict(place(trial, pool, replica, allowed).replicas_by_node)
-        caveats.extend(of_chosen_nodes(trial, replica, placements))
-        unchecked, assumed = (
-            tuple(dict.fromkeys(each)) for each in (caveats.unchecked, caveats.assumed)
-        )
+        note_chosen_nodes(trial, replica, placements, caveats)
+        unchecked = Wording().caveats(caveats, Effect.UNCHECKED)
+        assumed = Wording().caveats(caveats, Effect.ASSUMED)
         grants.append(Grant(request, allowed, placements, limited_by, unchecked, assumed))
     return grants
 

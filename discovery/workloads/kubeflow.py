@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import field
 
+from nodecensus.discovery.causes.caveats import Unchecked
 from nodecensus.discovery.kube.wire import Wire
 from nodecensus.discovery.workloads.roles import (
     Count,
@@ -36,8 +37,7 @@ class _TrainingSpec(WorkloadSpec, kw_only=True):
     def _roles(
         self, metadata: WrittenMetadata, specs: Mapping[str, _Replicas], workers_by_default: int = 1
     ) -> Iterator[Role]:
-        gang = "the gang scheduler that reads runPolicy.schedulingPolicy"
-        unchecked = (gang,) if self.run_policy.scheduling_policy else ()
+        unchecked = (Unchecked.KUBEFLOW_GANG,) if self.run_policy.scheduling_policy else ()
         for name, each in specs.items():
             role = name.lower()
             labels = {f"{_PREFIX}/job-name": metadata.name, f"{_PREFIX}/replica-type": role}

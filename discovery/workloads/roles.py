@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 from msgspec import field
 
+from nodecensus.discovery.causes.caveats import Unchecked
 from nodecensus.discovery.kube.pod_spec import WireClaimTemplate, WirePodSpec
 from nodecensus.discovery.kube.wire import Wire
 
@@ -49,7 +50,7 @@ class Role(msgspec.Struct, frozen=True):
     groups: Groups | None = None
     volume_templates: tuple[VolumeTemplate, ...] = ()
     first_ordinal: int | None = None  # Of a StatefulSet, whose pods find their old volumes by it.
-    unchecked: tuple[str, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
 
     @property
     def total(self) -> int:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 
+from nodecensus.discovery.causes.caveats import Unchecked
 from nodecensus.discovery.kube.wire import Wire
 from nodecensus.discovery.workloads.built_in import JobTemplate
 from nodecensus.discovery.workloads.roles import (
@@ -36,7 +37,7 @@ class LeaderWorkerSetSpec(WorkloadSpec):
         exclusive = metadata.annotations.get(f"{_LWS}/exclusive-topology")
         groups = Groups(self.replicas, f"{_LWS}/group-key", f"{_LWS}/group-index", "", exclusive)
         has_subgroups = f"{_LWS}/subgroup-exclusive-topology" in metadata.annotations
-        unchecked = ("the exclusive topology of subgroups",) if has_subgroups else ()
+        unchecked = (Unchecked.SUBGROUPS,) if has_subgroups else ()
         leader = group.leader_template or group.worker_template
         for name, template, pods, own_labels in (
             ("leader", leader, 1, {f"{_LWS}/worker-index": "0"}),
@@ -66,10 +67,10 @@ class JobSetSpec(WorkloadSpec):
             job = each.template.spec
             annotations = metadata.annotations | each.template.metadata.annotations
             exclusive = annotations.get(f"alpha.{_JOB_SET}/exclusive-topology")
-            unchecked = ["the JobSet's volumeClaimPolicies"] if self.volume_claim_policies else []
+            unchecked = [Unchecked.JOB_SET_VOLUMES] if self.volume_claim_policies else []
             if f"alpha.{_JOB_SET}/node-selector" in annotations:
                 exclusive = None
-                unchecked.append("the node labels by which each Job of the JobSet is placed")
+                unchecked.append(Unchecked.JOB_SET_NODE_LABELS)
             yield Role(
                 each.name,
                 job.template,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.causes.caveats import Unchecked
 from nodecensus.discovery.kube.wire import Wire
 from nodecensus.discovery.workloads.roles import (
     Count,
@@ -27,7 +28,7 @@ class VolcanoJobSpec(WorkloadSpec):
     volumes: tuple[Wire, ...] = ()
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
-        unchecked = ("the volumes that Volcano adds to each pod",) if self.volumes else ()
+        unchecked = (Unchecked.VOLCANO_VOLUMES,) if self.volumes else ()
         for number, task in enumerate(self.tasks):
             name, own = task.name or f"default{number}", task.template.spec
             spec = replace(

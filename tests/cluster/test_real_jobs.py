@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from nodecensus.discovery.jobs.caveats import PREEMPTION_ORDER, STRANDING
+from nodecensus.discovery.causes.caveats import Assumed
 from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.informers.client.faults import ApiError
 from nodecensus.sandbox.admin import path_of
@@ -28,7 +28,7 @@ def test_fit_agrees_with_the_control_plane(stage, tally, seed):
     fit = live_fit(stage, scene.workloads())
     print(scene.kind, scene.features, fit)
     assert fit.verdict != "unknown" or all("storage capacity" in each for each in fit.unchecked)
-    if STRANDING in fit.assumed or PREEMPTION_ORDER in fit.assumed:
+    if Assumed.STRANDING.value in fit.assumed or Assumed.PREEMPTION_ORDER.value in fit.assumed:
         check_pinned(stage, scene, fit)
         tally["rounds, pinned node by node"] += 1
     else:

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
+from nodecensus.discovery.causes.caveats import Assumed
 from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_diagnosis
-from nodecensus.discovery.jobs.caveats import STRANDING
 from nodecensus.sandbox.admin import path_of
 from nodecensus.sandbox.processes import wait_for
 from tests.support import objects as make
@@ -62,7 +62,7 @@ def test_a_verdict_comes_true(stage, tally, seed):
         stage.provision(scene.namespace)
         return unbound(ours(stage, scene.namespace, "new-"))
 
-    if why.verdict in ("fits", "preempts") and STRANDING not in why.assumed:
+    if why.verdict in ("fits", "preempts") and Assumed.STRANDING.value not in why.assumed:
         wait_for(lambda: not waiting(), "its pods to be bound", 60)
     elif why.verdict == "never":
         for each in (each for each in scene.objects if each["kind"] == "Pod"):

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.causes.caveats import Assumed
 from nodecensus.discovery.kube.kinds import LIMIT_RANGES, PRIORITY_CLASSES, QUOTAS, ApiKind
 from nodecensus.discovery.kube.pod_requests import Container, Resources
 from nodecensus.discovery.scheduling.admission import (
@@ -56,9 +57,9 @@ def _note_unknown_policies(pod: AdmissionRequest) -> None:
     for kind, name in _UNASKED.items():
         why = cluster.why_unknown(kind, f"{pod.namespace}/" if kind.namespaced else "")
         if why and cluster.was_asked_for(kind):
-            pod.caveats.assumed.append(f"no {name} applies: {why}")
+            pod.caveats.add(Assumed.NO_POLICY, kind=name, why=why)
         elif why:
             unread.append(name)
     if unread:
         names = " or ".join(filter(None, (", ".join(unread[:-1]), unread[-1])))
-        pod.caveats.assumed.append(f"no {names} applies, as none was read")
+        pod.caveats.add(Assumed.NO_POLICY_READ, kinds=names)

@@ -3,6 +3,7 @@
 No API tells whether that plugin is on, so it is inferred from the stored pods and the provider.
 """
 
+from nodecensus.discovery.causes.caveats import Assumed
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import NODES
 from nodecensus.discovery.kube.nodes import Taint
@@ -19,10 +20,8 @@ def add_tolerations(pod: AdmissionRequest) -> None:
     is_on = pod.adds_tolerations
     if is_on is None and (deciding := _deciding(pod, resources)):
         is_on, evidence = _infer(pod.cluster)
-        does = "adds a" if is_on else "adds no"
-        pod.caveats.assumed.append(
-            f"the API server {does} toleration for {deciding}, as {evidence}"
-        )
+        code = Assumed.TOLERATION_ADDED if is_on else Assumed.NO_TOLERATION_ADDED
+        pod.caveats.add(code, resource=deciding, evidence=evidence)
     if is_on:
         pod.spec.tolerations += tuple(map(_toleration, resources))
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from nodecensus.discovery.causes.codes import CauseCode
+from nodecensus.discovery.causes.facts import ObjectRef
 from nodecensus.discovery.kube.kinds import LIMIT_RANGES
 from nodecensus.discovery.kube.pod_requests import (
     Resources,
@@ -38,7 +40,10 @@ def check_bounds(pod: AdmissionRequest) -> None:
         for bounds in limit_range.limits:
             for requests, limits in _subjects(pod, bounds.type):
                 for problem in _problems(bounds, requests, limits):
-                    raise RefusedError(f"the LimitRange {limit_range.name}: {problem}")
+                    about = ObjectRef.of(LIMIT_RANGES.name, limit_range.key)
+                    raise RefusedError(
+                        f"the LimitRange {about.name}: {problem}", CauseCode.LIMIT_RANGE, about
+                    )
 
 
 def _subjects(pod: AdmissionRequest, of_type: str) -> Iterator[tuple[_Amounts, _Amounts]]:

@@ -2,6 +2,8 @@
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.causes.caveats import Unchecked
+from nodecensus.discovery.causes.facts import Own
 from nodecensus.discovery.kube.pod_requests import Resources, in_milli, requests_in_milli
 from nodecensus.discovery.kube.quantity import format_milli, is_extended
 from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
@@ -18,10 +20,7 @@ def check(pod: AdmissionRequest) -> None:
                 asked, limit = format_milli(request), format_milli(limits[name])
                 raise RefusedError(f"a request of {asked} {name} is above its limit of {limit}")
             if is_extended(name) and name not in limits:
-                doubt = (
-                    f"{name} has no limit: the API server refuses that, unless a webhook adds it"
-                )
-                pod.caveats.unchecked.append(doubt)
+                pod.caveats.add(Unchecked.NO_LIMIT, resource=Own(name))
     own = pod.spec.resources
     of_containers = requests_in_milli(replace(pod.spec, resources=Resources()))
     for name, milli in in_milli(own.limits | own.requests).items():

@@ -1,5 +1,7 @@
 """A pod's priority, and whether it may preempt, come from its PriorityClass or the default one."""
 
+from nodecensus.discovery.causes.codes import CauseCode
+from nodecensus.discovery.causes.facts import ObjectRef
 from nodecensus.discovery.kube.kinds import PRIORITY_CLASSES
 from nodecensus.discovery.kube.pod_classes import PriorityClass
 from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
@@ -19,7 +21,10 @@ def resolve(pod: AdmissionRequest) -> None:
     if found is None and name:
         if pod.caveats.note_if_unknown(pod.cluster, PRIORITY_CLASSES, name):
             return
-        raise RefusedError(f"no PriorityClass with name {name} was found")
+        about = ObjectRef.of(PRIORITY_CLASSES.name, name)
+        raise RefusedError(
+            f"no PriorityClass with name {name} was found", CauseCode.MISSING_CLASS, about
+        )
     if found is None and pod.cluster.why_unknown(PRIORITY_CLASSES):
         return
     value = found.value if found else 0

@@ -2,11 +2,11 @@
 
 import msgspec
 
+from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.pod_requests import Container
 from nodecensus.discovery.kube.pod_spec import WirePodSpec
 from nodecensus.discovery.kube.volumes import VolumeRequest
-from nodecensus.discovery.scheduling.caveats import Caveats
 
 
 class AdmissionRequest(msgspec.Struct):

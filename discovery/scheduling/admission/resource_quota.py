@@ -2,6 +2,9 @@
 
 from collections import Counter
 
+from nodecensus.discovery.causes.caveats import Assumed
+from nodecensus.discovery.causes.codes import CauseCode
+from nodecensus.discovery.causes.facts import ObjectRef
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.device_requests import MOST_DEVICES_IN_A_CLAIM, ClaimSpec
 from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, QUOTAS, STORAGE_CLASSES
@@ -31,9 +34,7 @@ def charge(pod: AdmissionRequest) -> None:
             usage += _usage_of_own_claims(pod)
         charged = {name: milli for name, milli in usage.items() if name in quota.hard}
         if charged.keys() - quota.used.keys():
-            pod.caveats.assumed.append(
-                "nothing counts against a ResourceQuota that has no status yet"
-            )
+            pod.caveats.add(Assumed.QUOTA_WITHOUT_STATUS)
         pod.quota_charges[quota.key] = charged
 
 
@@ -95,7 +96,11 @@ def _check_that_resources_are_set(pod: AdmissionRequest, quota: ResourceQuota) -
                 resources = container.resources
                 if resource not in (resources.limits if side == "limits" else resources.requests):
                     problem = f"must specify {name} for: {container.name}"
-                    raise RefusedError(f"the ResourceQuota {quota.name}: {problem}", by="quota")
+                    message, about = (
+                        f"the ResourceQuota {quota.name}: {problem}",
+                        ObjectRef.of(QUOTAS.name, quota.key),
+                    )
+                    raise RefusedError(message, CauseCode.QUOTA_NEEDS_REQUESTS, about, name)
 
 
 def _is_in_scope(pod: AdmissionRequest, scope: Requirement) -> bool:
@@ -107,7 +112,7 @@ def _is_in_scope(pod: AdmissionRequest, scope: Requirement) -> bool:
         terms = (*spec.affinity.pod_affinity.required, *spec.affinity.pod_anti_affinity.required)
         crosses = any(each.namespaces or each.namespace_selector for each in terms)
         if not crosses:
-            pod.caveats.assumed.append("no preferred pod affinity reaches into another namespace")
+            pod.caveats.add(Assumed.NO_CROSS_NAMESPACE_AFFINITY)
         return crosses
     amounts = requests_in_milli(spec), limits_in_milli(spec)
     asks = any(each.get(resource) for each in amounts for resource in _COMPUTE)

@@ -1,5 +1,7 @@
 """A RuntimeClass adds its overhead, node selector and tolerations to the pod."""
 
+from nodecensus.discovery.causes.codes import CauseCode
+from nodecensus.discovery.causes.facts import ObjectRef
 from nodecensus.discovery.kube.kinds import RUNTIME_CLASSES
 from nodecensus.discovery.kube.pod_requests import in_milli
 from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
@@ -15,7 +17,8 @@ def apply(pod: AdmissionRequest) -> None:
     found = pod.cluster.all(RUNTIME_CLASSES).get(name)
     if found is None:
         if not pod.caveats.note_if_unknown(pod.cluster, RUNTIME_CLASSES, name):
-            raise RefusedError(f'RuntimeClass "{name}" not found')
+            about = ObjectRef.of(RUNTIME_CLASSES.name, name)
+            raise RefusedError(f'RuntimeClass "{name}" not found', CauseCode.MISSING_CLASS, about)
         pod.lacks_tolerations = True
         return
     if spec.overhead and in_milli(spec.overhead) != in_milli(found.overhead):

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.causes.caveats import Caveats, Unchecked
+from nodecensus.discovery.causes.facts import ObjectRef, Own
 from nodecensus.discovery.kube.affinity import NodeTerms, only_node
 from nodecensus.discovery.kube.claims import Allocation, ResourceClaim
 from nodecensus.discovery.kube.cluster import Cluster
@@ -25,7 +27,6 @@ from nodecensus.discovery.scheduling.allocation.cel import (
     TooCostlyError,
 )
 from nodecensus.discovery.scheduling.allocation.device_index import DeviceIndex, IndexedDevice
-from nodecensus.discovery.scheduling.caveats import Caveats
 from nodecensus.discovery.scheduling.rejection import Code, UnschedulableError
 from nodecensus.discovery.scheduling.trial import Trial
 
@@ -96,7 +97,8 @@ class Allocator:
             message = (
                 f"request {request.name}: a selector fails on {'/'.join(candidate.id)}: {error}"
             )
-            raise UnschedulableError(Code.DEVICES, message) from None
+            about = ObjectRef.of(DEVICE_CLASSES.name, request.device_class)
+            raise UnschedulableError(Code.DEVICES, message, about) from None
 
     def _compile(self, expression: str) -> CelSelector | None:
         compiled = self._trial.derived(_compiled)
@@ -104,7 +106,9 @@ class Allocator:
             if expression not in compiled:
                 compiled[expression] = CelSelector(expression)
         except CannotCompileError as error:
-            self._caveats.unchecked.append(f"the CEL selector `{expression[:200]}`: {error}")
+            self._caveats.add(
+                Unchecked.CEL_SELECTOR, expression=Own(expression[:200]), error=Own(str(error))
+            )
         return compiled.get(expression)
 
 

@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 from nodecensus.discovery.accelerators.holdings import usage_of
 from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.causes.caveats import Assumed, Unchecked
+from nodecensus.discovery.causes.facts import ObjectRef
 from nodecensus.discovery.kube.affinity import NodeTerms, reaches
 from nodecensus.discovery.kube.claims import ResourceClaim
 from nodecensus.discovery.kube.device_requests import ClaimSpec, DeviceRequest
@@ -44,10 +46,10 @@ class DynamicResources(Filter):
         if not replica.has_claims and not replica.device_classes:
             return False
         if not cluster.knows(SLICES):
-            self.caveats.unchecked.append(f"DRA claims: {cluster.why_unknown(SLICES)}")
+            self.caveats.add(Unchecked.CLAIMS, why=cluster.why_unknown(SLICES))
             return False
         if cluster.is_unavailable(TAINT_RULES):
-            self.caveats.assumed.append("no DeviceTaintRule marks a device as failed")
+            self.caveats.add(Assumed.NO_TAINT_RULE)
         self._reach: list[NodeTerms] = []  # Of the claims that are allocated.
         self._unallocated = [ResourceClaim(_OWN, (), spec=each) for each in replica.own_claims]
         for claim in filter(None, map(self._claim_for, dict.fromkeys(replica.spec.claims))):
@@ -110,7 +112,8 @@ class DynamicResources(Filter):
             found = ResourceClaim(_OWN, (), spec=template.spec) if template else None
         if found or self.caveats.note_if_unknown(cluster, kind, key):
             return found
-        raise UnschedulableError(Code.DEVICES, f'could not find {kind.name} "{key}"')
+        message = f'could not find {kind.name} "{key}"'
+        raise UnschedulableError(Code.DEVICES, message, ObjectRef.of(kind.name, key))
 
     def _has_classes(self, spec: ClaimSpec) -> bool:
         """Without its class, we can't even tell which driver's devices a request means."""
@@ -120,7 +123,9 @@ class DynamicResources(Filter):
             if name not in cluster.all(DEVICE_CLASSES):
                 if not self.caveats.note_if_unknown(cluster, DEVICE_CLASSES, name):
                     message = f"request {request.name}: device class {name} does not exist"
-                    raise UnschedulableError(Code.DEVICES, message)
+                    raise UnschedulableError(
+                        Code.DEVICES, message, ObjectRef.of(DEVICE_CLASSES.name, name)
+                    )
                 known = False
         return known
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.causes.caveats import EitherWay
 from nodecensus.discovery.kube.affinity import HOSTNAME, PodAffinityTerm
 from nodecensus.discovery.kube.kinds import NAMESPACES
 from nodecensus.discovery.kube.nodes import Node
@@ -139,8 +140,5 @@ class InterPodAffinity(Filter):
         namespace = cluster.all(NAMESPACES).get(name)
         needs_labels = namespace is None and any(each.key != _NAME_LABEL for each in selector)
         if needs_labels and (why := cluster.why_unknown(NAMESPACES, name)):
-            doubt = f"a namespaceSelector in a pod's affinity: {why}"
-            if doubt not in self.caveats.unchecked:
-                self.caveats.unchecked.append(doubt)
-                self.caveats.undecided.append(doubt)
+            self.caveats.add(EitherWay.NAMESPACE_SELECTOR, why=why)
         return selects(selector, {**(namespace.labels if namespace else {}), _NAME_LABEL: name})

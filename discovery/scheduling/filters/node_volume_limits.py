@@ -1,6 +1,7 @@
 """Attach limits. We don't count them exactly, but say when a chosen node may be at its own."""
 
 from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.causes.caveats import Unchecked
 from nodecensus.discovery.kube.kinds import CSI_NODES, VOLUME_CLAIMS, VOLUMES
 from nodecensus.discovery.scheduling.filter import Filter
 from nodecensus.discovery.scheduling.rejection import Rejections
@@ -18,13 +19,13 @@ class NodeVolumeLimits(Filter):
     def reserve(self, state: NodeState) -> None:
         cluster, name = self.trial.cluster, state.node.name
         if why := cluster.why_unknown(CSI_NODES, name):
-            self.caveats.unchecked.append(f"the nodes' limits on attached volumes: {why}")
+            self.caveats.add(Unchecked.UNREAD_VOLUME_LIMITS, why=why)
         elif (limits := cluster.all(CSI_NODES).get(name)) and limits.most_volumes:
             pods = [*self.trial.residents_on(name), self.replica]
             named = {(pod.namespace, claim) for pod in pods for claim in pod.spec.volume_claims}
             at_most = len(named) + sum(len(pod.spec.own_volumes) for pod in pods)
             if at_most > min(limits.most_volumes.values()):
-                self.caveats.unchecked.append("the limit on attached volumes, which may be reached")
+                self.caveats.add(Unchecked.VOLUME_LIMIT)
 
     def _may_attach(self, name: str) -> bool:
         cluster = self.trial.cluster

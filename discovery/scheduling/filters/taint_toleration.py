@@ -26,5 +26,5 @@ class TaintToleration(Filter):
     def _first_untolerated(self, taints: tuple[Taint, ...]) -> Rejections:
         if taint := untolerated(taints, self.replica.spec.tolerations):
             message = f"node(s) had untolerated taint {{{taint.key}: {taint.value}}}"
-            return (Rejection(Code.UNTOLERATED_TAINT, message),)
+            return (Rejection(Code.UNTOLERATED_TAINT, message, about=taint),)
         return ()

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 import msgspec
 
 from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.causes.caveats import Assumed, Unchecked
+from nodecensus.discovery.causes.facts import ObjectRef, Own
 from nodecensus.discovery.kube.affinity import ZONE, NodeSelectorTerm, reaches
 from nodecensus.discovery.kube.kinds import CSI_DRIVERS, STORAGE_CLASSES, VOLUME_CLAIMS, VOLUMES
 from nodecensus.discovery.kube.nodes import Node
@@ -89,7 +91,7 @@ class VolumeBinding(Filter):
         cluster = self.trial.cluster
         if claim.is_terminating:
             message = f'persistentvolumeclaim "{claim.name}" is being deleted'
-            raise UnschedulableError(Code.VOLUME_BINDING, message)
+            raise UnschedulableError(Code.VOLUME_BINDING, message, _reference(claim))
         stored = cluster.all(VOLUMES).get(claim.volume) if claim.volume else None
         if volume := self.trial.volumes.get(claim.key) or stored:
             self._bound.append(volume)
@@ -111,7 +113,7 @@ class VolumeBinding(Filter):
         if is_static and not why:
             why = cluster.why_unknown(VOLUMES)
         if why:
-            self.caveats.unchecked.append(f"a volume for {claim.name}: {why}")
+            self.caveats.add(Unchecked.VOLUME, claim=Own(claim.name), why=why)
             return None
         return _Unbound(claim, name or "", found, is_shared)
 
@@ -123,10 +125,9 @@ class VolumeBinding(Filter):
         provisions = bool(of_class and of_class.provisioner)
         if not claim.is_new or not (provisions or self._has_free(unbound)):
             message = "pod has unbound immediate PersistentVolumeClaims"
-            raise UnschedulableError(Code.VOLUME_BINDING, message)
+            raise UnschedulableError(Code.VOLUME_BINDING, message, _reference(claim))
         if provisions or any(each.nodes for each in self._free().all if unbound.takes(each)):
-            doubt = f"which nodes reach {claim.name}, whose volume is chosen before the pod's node"
-            self.caveats.unchecked.append(doubt)
+            self.caveats.add(Unchecked.IMMEDIATE_VOLUME, claim=Own(claim.name))
 
     def _bindings(self, node: Node) -> list[tuple[_Unbound, Volume | None]] | None:
         """Return each unbound claim with a free volume, or None for one to be provisioned."""
@@ -153,11 +154,11 @@ class VolumeBinding(Filter):
         driver = cluster.all(CSI_DRIVERS).get(unbound.storage_class.provisioner or "")
         may_report = driver.reports_capacity if driver else cluster.why_unknown(CSI_DRIVERS)
         if may_report:
-            self.caveats.unchecked.append(f"storage capacity for {name}")
+            self.caveats.add(Unchecked.STORAGE_CAPACITY, claim=Own(name))
         zone, modes = node.labels.get(ZONE), unbound.claim.request.access_modes
         if zone is None or "ReadWriteMany" in modes or not unbound.is_shared:
             return Volume(key="")
-        self.caveats.assumed.append(f"the volume that is made for {name} serves its whole zone")
+        self.caveats.add(Assumed.ZONAL_VOLUME, claim=Own(name))
         return Volume((NodeSelectorTerm((Requirement(ZONE, "In", (zone,)),)),), key="")
 
     def _free(self) -> FreeVolumes:
@@ -165,3 +166,7 @@ class VolumeBinding(Filter):
 
     def _has_free(self, unbound: _Unbound) -> bool:
         return any(map(unbound.takes, self._free().all))
+
+
+def _reference(claim: VolumeClaim) -> ObjectRef:
+    return ObjectRef.of(VOLUME_CLAIMS.name, claim.key)

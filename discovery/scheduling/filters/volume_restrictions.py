@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterable
 
 from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.causes.caveats import Assumed
+from nodecensus.discovery.causes.facts import ObjectRef, Own
 from nodecensus.discovery.kube.kinds import VOLUME_CLAIMS
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.pods import Pod
@@ -38,7 +40,9 @@ class VolumeRestrictions(Filter):
                     self._for_one_node.add(name)
             elif not self.caveats.note_if_unknown(cluster, VOLUME_CLAIMS, key):
                 message = f'persistentvolumeclaim "{name}" not found'
-                raise UnschedulableError(Code.VOLUME_BINDING, message)
+                raise UnschedulableError(
+                    Code.VOLUME_BINDING, message, ObjectRef.of(VOLUME_CLAIMS.name, key)
+                )
         if not self._for_one_pod and not self._for_one_node:
             return False
         self._users = 0
@@ -71,5 +75,4 @@ class VolumeRestrictions(Filter):
         # The scheduler binds such pods all the same, and they then fail to start.
         for name, nodes in self._mounted_on.items():
             if nodes - {state.node.name}:
-                assumption = f"the ReadWriteOnce volume {name} can be mounted on several nodes"
-                self.caveats.assumed.append(assumption)
+                self.caveats.add(Assumed.SHARED_DISK, claim=Own(name))

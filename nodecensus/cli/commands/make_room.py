@@ -12,7 +12,7 @@ from nodecensus.cli.reading import Reading, reads
 from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_diagnosis
 from nodecensus.discovery.diagnosis.workload_status import parse_name
 from nodecensus.discovery.kube.selector import parse_selector
-from nodecensus.discovery.moves import plan as planning
+from nodecensus.discovery.moves import for_job as planning
 from nodecensus.discovery.snapshot import state_of
 from nodecensus.errors import InputError
 from nodecensus.terminal import say, warn, wrapped

@@ -1,6 +1,6 @@
 import pytest
 
-from nodecensus.discovery.jobs.caveats import STRANDING
+from nodecensus.discovery.causes.caveats import Assumed
 from nodecensus.discovery.jobs.fit import fit as fit_job
 from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.scheduling.trial import Effort
@@ -59,7 +59,7 @@ def test_a_workload_that_seeks_another_gets_a_domain_with_room_for_both():
 @pytest.mark.parametrize(("names", "could_strand"), [("a b", True), ("a b c", False)])
 def test_it_is_said_where_the_scheduler_could_strand_a_replica(names, could_strand):
     fit = snapshot_of(*zoned(names)).fit(pod=[deployment("small", 1, 2), deployment("large", 2)])
-    assert (fit.verdict, STRANDING in fit.assumed) == ("yes", could_strand)
+    assert (fit.verdict, Assumed.STRANDING.value in fit.assumed) == ("yes", could_strand)
 
 
 def test_that_is_said_too_if_a_second_turn_found_no_room():
@@ -68,7 +68,7 @@ def test_that_is_said_too_if_a_second_turn_found_no_room():
         deployment("b", 1, 2, topologySpreadConstraints=[spread(HOST, "b")]),
     ]
     fit = snapshot_of(*zoned("n", 3)).fit(pod=manifests)
-    assert (fit.placed, STRANDING in fit.assumed) == (2, True)
+    assert (fit.placed, Assumed.STRANDING.value in fit.assumed) == (2, True)
 
 
 def test_that_is_said_too_if_the_first_replica_could_fix_a_zone_with_few_dra_devices():
@@ -78,7 +78,7 @@ def test_that_is_said_too_if_the_first_replica_could_fix_a_zone_with_few_dra_dev
         *zoned("a b"), *devices, dra.device_class(), dra.claim_template(dra.request())
     )
     fit = snapshot.fit(pod=pod, replicas=2)
-    assert (fit.placements, STRANDING in fit.assumed) == ({"b": 2}, True)
+    assert (fit.placements, Assumed.STRANDING.value in fit.assumed) == ({"b": 2}, True)
 
 
 def test_workloads_share_a_quota():

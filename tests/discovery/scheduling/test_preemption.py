@@ -1,6 +1,6 @@
 import pytest
 
-from nodecensus.discovery.jobs.caveats import PREEMPTION_ORDER
+from nodecensus.discovery.causes.caveats import Assumed
 from nodecensus.discovery.jobs.fit import fit
 from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.scheduling.trial import Effort
@@ -85,8 +85,8 @@ def test_room_is_held_for_a_nominated_pod_unless_its_priority_is_lower(priority,
 def test_where_several_workloads_preempt_their_order_is_assumed():
     cluster = snapshot_of(gpu_node("n"), gpu_pod("low", "n", 8), priority_class("high", 9))
     large, small = (with_spec(gpu_pod(f"of-{n}", "", n), priorityClassName="high") for n in (8, 1))
-    assert PREEMPTION_ORDER in cluster.fit(pod=[large, small]).assumed
-    assert PREEMPTION_ORDER not in cluster.fit(pod=large).assumed
+    assert Assumed.PREEMPTION_ORDER.value in cluster.fit(pod=[large, small]).assumed
+    assert Assumed.PREEMPTION_ORDER.value not in cluster.fit(pod=large).assumed
 
 
 def test_a_budget_that_runs_out_during_preemption_makes_the_answer_unknown():

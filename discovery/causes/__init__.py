@@ -1,0 +1,1 @@
+"""Causes and caveats as data, and the one place where they become sentences."""

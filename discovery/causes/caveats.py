@@ -1,0 +1,173 @@
+"""What an answer rests on, beside what we have checked."""
+
+from collections.abc import Hashable, Iterator
+from enum import Enum, Flag, auto
+from typing import Any, NamedTuple
+
+from nodecensus.discovery.basics.frozen import FrozenDict
+from nodecensus.discovery.causes.facts import Own
+from nodecensus.discovery.kube.cluster import Cluster
+from nodecensus.discovery.kube.kinds import ApiKind
+
+
+class Effect(Flag):
+    UNCHECKED = auto()  # Fewer pods may run than we say, so a yes becomes unknown.
+    UNDECIDED = auto()  # More pods may run than we say, so a no becomes unknown.
+    ASSUMED = auto()  # It is taken for granted, and changes no verdict.
+    WARNING = auto()  # Whoever carries out a plan should know it.
+    RISK = auto()  # It is a warning, and the plan is not sure.
+
+
+class CaveatCode(Enum):
+    """The members of the classes below. A member's value is its template for `wording.py`."""
+
+    @property
+    def effect(self) -> Effect:
+        return _EFFECTS[type(self)]
+
+
+class Unchecked(CaveatCode):
+    """Each completes the sentence "We could not check ...", as do those of the next two."""
+
+    OBJECT = "the {kind} {key:that it names}: {why}"
+    NO_LIMIT = (
+        "{resource:a resource} has no limit: the API server refuses that, unless a webhook adds it"
+    )
+    CEL_SELECTOR = "the CEL selector `{expression}`: {error}"
+    CLAIMS = "DRA claims: {why}"
+    OPERATORS_TEMPLATE = "the ResourceClaimTemplate {key:that it names}, which an operator makes"
+    VOLUME = "a volume for {claim:its claim}: {why}"
+    IMMEDIATE_VOLUME = (
+        "which nodes reach {claim:its claim}, whose volume is chosen before the pod's node"
+    )
+    STORAGE_CAPACITY = "storage capacity for {claim:its claim}"
+    UNREAD_VOLUME_LIMITS = "the nodes' limits on attached volumes: {why}"
+    VOLUME_LIMIT = "the limit on attached volumes, which may be reached"
+    OPAQUE_WORKLOAD = "the pods of {workload}"
+    NODE_NAME = "nodeName, which bypasses the scheduler: only that node was tried"
+    SCHEDULING_GATES = "scheduling gates"
+    POD_FEATURE = "{feature}"
+    SCHEDULER = "the scheduler {name:that it names}"
+    SHARING_PARAMETERS = "{scheduler}'s scheduler, which reads {resources:its requests}"
+    SHARED_CARDS = "the scheduler that shares the cards listed in {annotation}"
+    PORTIONS = "the scheduler that hands out portions of these cards"
+    MPS = "several MPS replicas for one pod, which the node may refuse"
+    KUEUE = "Kueue, which decides when it starts"
+    KAI = "KAI's scheduler, which reads {key}"
+    RAY_GANG = "the gang scheduler of KubeRay"
+    KUBEFLOW_GANG = "the gang scheduler that reads runPolicy.schedulingPolicy"
+    VOLCANO_VOLUMES = "the volumes that Volcano adds to each pod"
+    SUBGROUPS = "the exclusive topology of subgroups"
+    LATER_PODS_TOPOLOGY = "the exclusive topology of the pods that it has yet to make"
+    JOB_SET_VOLUMES = "the JobSet's volumeClaimPolicies"
+    JOB_SET_NODE_LABELS = "the node labels by which each Job of the JobSet is placed"
+    HELD_UNSEEN = (
+        "devices held by DRA claims or under another resource, which the scheduler can't see"
+    )
+    UNIT_SIZE = "the size of a unit: {kinds} devices have this name"
+    CAP_USE = "the quota of {model}, whose use on some nodes is unknown"
+
+
+class Undecided(CaveatCode):
+    SEARCH_BOUND = "the rest of the search, which reached its bound"
+    USAGE = "the usage of {nodes}"
+    CLAIM_SEARCH_BOUND = "the claims on {nodes}, where the search reached its bound"
+    RUNTIME_CLASS_TAINTS = "the taints of {nodes}, which its RuntimeClass may tolerate"
+    SCHEDULERS_RESOURCE = (
+        "{resource:a resource}, which no node has, and {scheduler:its scheduler} may read"
+    )
+    DRA_RESOURCES = "whether DRA serves {resources:its resources}: {why}"
+    STAGES = "the stages of {workload:it}, whose pods never all run at once"
+    SOUGHT_POD_WAITS = "where the pods that it must run beside will go, as they have no node yet"
+
+
+class EitherWay(CaveatCode):
+    NAMESPACE_SELECTOR = "a namespaceSelector in a pod's affinity: {why}"
+
+
+class Assumed(CaveatCode):
+    NO_POLICY = "no {kind} applies: {why}"
+    NO_POLICY_READ = "no {kinds} applies, as none was read"
+    QUOTA_WITHOUT_STATUS = "nothing counts against a ResourceQuota that has no status yet"
+    NO_CROSS_NAMESPACE_AFFINITY = "no preferred pod affinity reaches into another namespace"
+    TOLERATION_ADDED = "the API server adds a toleration for {resource}, as {evidence}"
+    NO_TOLERATION_ADDED = "the API server adds no toleration for {resource}, as {evidence}"
+    RESUMED = "{workload:the workload}, which is suspended, is resumed"
+    NO_TAINT_RULE = "no DeviceTaintRule marks a device as failed"
+    SHARED_DISK = "the ReadWriteOnce volume {claim:that it mounts} can be mounted on several nodes"
+    ZONAL_VOLUME = "the volume that is made for {claim:its claim} serves its whole zone"
+    ANY_DRA_DEVICES = "on DRA nodes, the pod's claim takes any free devices of the model"
+    NO_REQUESTS = "a replica needs no {resources}; {node} has {cpus} CPUs and {gib} GiB left"
+    STRANDING = (
+        "the scheduler chooses nodes as well as we did; its own choice could strand a replica"
+    )
+    BEST_ARRANGEMENT = "no arrangement that we didn't try places more"
+    DOMAIN = "the pods are given the node selector {label}={value}"
+    PREEMPTION_ORDER = "the largest pods preempt first; in another order, more or fewer may fit"
+    NO_BUDGET_FOR_VICTIMS = "no PodDisruptionBudget steers the choice of victims: {why}"
+    NO_BUDGET = "no PodDisruptionBudget forbids it: {why}"
+    BUDGET_REFILLS = "each replacement becomes ready, and so refills the budget {budgets}"
+    SAME_TEMPLATE = "a like pod is admitted in place of {pods}: no template was read"
+
+
+class PlanWarning(CaveatCode):
+    LOST_WORK = "{pod} loses {what}"
+    STAGED = "the cordons change between the moves, so keep to the order of the steps"
+    CONTENDER = "{pod} waits too, and may take the room first"
+    MAY_EXIST = "the search reached its bound, so a plan may exist all the same"
+    FEWER_MAY_EXIST = "the search reached its bound, so a plan with fewer moves may exist"
+
+
+class PlanRisk(CaveatCode):
+    GANG_RESTARTS = "{pod} loses its progress, and its {kind} may restart or fail as a whole"
+    UNREAD_JOB = "the Job of {pod} was not read, so the eviction may fail it"
+    SCHEDULERS_CHOICE = (
+        "the scheduler picks each moved pod's node, and may pick one that spoils this plan"
+    )
+    CONTENDER_FOR_MOVE = "{contender} waits, and may take the room on {node} before {pod} does"
+    STRANDING = "the scheduler's own choice of nodes could strand one of the job's pods"
+    UNCHECKED = "unchecked: {caveat}"
+
+
+_EFFECTS = {
+    Unchecked: Effect.UNCHECKED,
+    Undecided: Effect.UNDECIDED,
+    EitherWay: Effect.UNCHECKED | Effect.UNDECIDED,
+    Assumed: Effect.ASSUMED,
+    PlanWarning: Effect.WARNING,
+    PlanRisk: Effect.WARNING | Effect.RISK,
+}
+
+
+class Caveat(NamedTuple):
+    code: CaveatCode
+    facts: FrozenDict[str, Hashable]
+
+
+class Caveats:
+    """An ordered set. Whatever we can't evaluate is taken to allow the pod, and is noted here."""
+
+    def __init__(self, *parts: "Caveats") -> None:
+        self._caveats = {caveat: None for part in parts for caveat in part}
+
+    def __iter__(self) -> Iterator[Caveat]:
+        return iter(self._caveats)
+
+    def add(self, code: CaveatCode, /, **facts: Hashable) -> None:
+        self._caveats[Caveat(code, FrozenDict(facts))] = None
+
+    def extend(self, other: "Caveats") -> None:
+        self._caveats |= other._caveats
+
+    def of(self, effect: Effect) -> list[Caveat]:
+        return [caveat for caveat in self if caveat.code.effect & effect]
+
+    def take(self, code: CaveatCode) -> bool:
+        """Remove a caveat that has no facts, and tell whether it was there."""
+        return self._caveats.pop(Caveat(code, FrozenDict()), False) is None
+
+    def note_if_unknown(self, cluster: Cluster, kind: ApiKind[Any], key: str) -> bool:
+        """For an object that we don't have, tell whether it may exist all the same."""
+        if why := cluster.why_unknown(kind, key):
+            self.add(Unchecked.OBJECT, kind=kind.name, key=Own(key), why=why)
+        return why is not None

@@ -1,0 +1,255 @@
+"""Every cause for which a job doesn't run, and the verdict that follows from a list of them."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from enum import Enum
+from typing import Literal, NamedTuple
+
+Stage = Literal["admission", "queue", "scheduler", "autoscaler", "node", "container"]
+Verdict = Literal[
+    "scheduled", "gated", "refused", "unknown", "fits", "never", "preempts", "move", "wait"
+]
+Starts = Literal[
+    "now", "after-preemption", "after-scale-up", "later", "after-repair", "never", "unknown"
+]
+
+
+class CodeRow(NamedTuple):
+    """The last two are templates for `wording.py`."""
+
+    stage: Stage
+    verdict: Verdict
+    message: str
+    remedy: str | None = None
+
+
+def _placement(message: str, remedy: str | None = None) -> CodeRow:
+    """The verdict of such a cause is `never` in place of `wait` where it is permanent."""
+    return CodeRow("scheduler", "wait", message, remedy)
+
+
+def _refusal(stand_in: str, remedy: str) -> CodeRow:
+    message = f"The API server refuses {{pods}}: {{reason:{stand_in}}}."
+    return CodeRow("admission", "refused", message, remedy)
+
+
+class CauseCode(Enum):
+    """A member's name, in lower case and with hyphens, is the stable code that users see."""
+
+    SUSPENDED = CodeRow(
+        "queue",
+        "gated",
+        "It is suspended, and has no pods until it is resumed.",
+        "Its owner, or the controller that suspended it, can set `suspend` to false.",
+    )
+    QUEUED = CodeRow(
+        "queue",
+        "gated",
+        "Kueue holds it in the queue {queue:that it names}, and has not admitted it.",
+        "Its owner can read Kueue's reason with `kubectl describe workloads`.",
+    )
+    SCHEDULING_GATE = CodeRow(
+        "queue",
+        "gated",
+        "A scheduling gate holds {pods:its pods}, so the scheduler has not looked at it.",
+        "The controller that set the gate must lift it.",
+    )
+    QUOTA_USED_UP = _refusal(
+        "a ResourceQuota has too little {resource:of a resource} left",
+        "Wait for pods in the namespace to finish, or ask an administrator to raise the quota.",
+    )
+    QUOTA_TOO_SMALL = _refusal(
+        "a ResourceQuota allows too little {resource:of a resource}",
+        "An administrator can raise the quota, or its owner can ask for less.",
+    )
+    QUOTA_NEEDS_REQUESTS = _refusal(
+        "a ResourceQuota requires each container to set {resource:its resources}",
+        "Its owner can set that resource on every container.",
+    )
+    LIMIT_RANGE = _refusal(
+        "its resources are outside the bounds of a LimitRange",
+        "Its owner can change the resources, or an administrator the LimitRange.",
+    )
+    MISSING_CLASS = _refusal(
+        "a class that it names does not exist",
+        "Its owner can correct the name, or an administrator can create the class.",
+    )
+    INVALID_POD = _refusal("its spec is not valid", "Its owner can correct the pod template.")
+    CLAIM_REFUSED = CodeRow(
+        "admission",
+        "refused",
+        "The API server refuses the claims of its pods: "
+        "{reason:a ResourceQuota has too little {resource:of a resource} left}.",
+        "Other claims in the namespace can be deleted, or an administrator can raise the quota.",
+    )
+    CAP_REACHED = CodeRow(
+        "admission",
+        "refused",
+        "It would go past a cap: {reason:the config file caps its devices}.",
+        "An administrator can raise the cap in nodecensus's config file.",
+    )
+    CREATION_FAILED = CodeRow(
+        "admission",
+        "refused",
+        "Its controller reports that it can't create its pods: {reason:see its status}.",
+        "Its owner can mend what that names.",
+    )
+    NO_PODS = CodeRow(
+        "admission",
+        "unknown",
+        "It has no pods, and no quota or limit that we can see explains that. "
+        "Pod Security, a webhook or a queue may be holding them back.",
+        "Its owner can read its controller's events with `kubectl describe`.",
+    )
+    REPORTED_CONDITION = CodeRow("admission", "unknown", "Its status says: {condition}")
+    UNREADABLE = CodeRow(
+        "admission",
+        "unknown",
+        "It can't be judged: {reason:a value in its spec is invalid, or past one of our limits}.",
+        "Its owner can correct that value.",
+    )
+    NO_NODES = _placement("The cluster has no nodes.", "An administrator can add nodes.")
+    UNKNOWN_RESOURCE = _placement(
+        "No node offers {resources:the devices that it asks for}. The nodes offer {offered}.",
+        "Its owner can check the resource's name, or an administrator can add such nodes.",
+    )
+    NO_SUCH_DEVICES = _placement(
+        "No node has {devices:all the devices that it asks for}.",
+        "Its owner can ask for other devices, or an administrator can add such nodes.",
+    )
+    POD_TOO_LARGE = _placement(
+        "It asks for {asked}, and a pod of at most {most} would fit on an empty node.",
+        "Its owner can ask for less in each pod, or an administrator can add larger nodes.",
+    )
+    TOO_MANY_PODS = _placement(
+        "Only {placed} of its {pods} can run, even with no other workload. {lifetime}",
+        "Its owner can ask for fewer pods, or an administrator can add nodes.",
+    )
+    NO_FREE_DEVICES = _placement(
+        "{lead} needs {asked} on one node{free}.",
+        "Wait for other pods to finish, or ask for less in each pod.",
+    )
+    NO_ROOM = _placement(
+        "{lead} needs {asked}, and {nodes} can't spare that.",
+        "Wait for other pods to finish, or ask for less in each pod.",
+    )
+    CORDONED = _placement(
+        "It could run on {nodes}, but for a cordon.",
+        "An administrator can lift the cordon with `kubectl uncordon` after the maintenance.",
+    )
+    TAINT = _placement(
+        "It would need a toleration for {taints} to run on {nodes}.",
+        "Its owner can add that toleration, if those nodes are meant for it.",
+    )
+    NODE_SELECTOR = _placement(
+        "It selects {wanted:other nodes}, but the nodes that could run it have {labels}.",
+        "Its owner can correct its node selector or node affinity.",
+    )
+    TENANT_POOL = _placement(
+        "The nodes that could run it are outside its namespace's pool: {nodes}.",
+        "An administrator can widen the pool in nodecensus's config file.",
+    )
+    UNUSABLE_CLAIM = _placement(
+        "No node can take it, because of the {kind} {object:that it names}: "
+        "{reason:it can't be used}.",
+        "Its owner can create or correct that object.",
+    )
+    VOLUME_ELSEWHERE = _placement(
+        "The volume of its claim {claim:<hidden>} is at {place}, out of reach of {nodes}.",
+        "Its owner can copy the data to a volume that those nodes reach.",
+    )
+    NO_VOLUME = _placement(
+        "No volume for {claims:its claims} can be found or made on {nodes}.",
+        "An administrator can add a volume, or let the StorageClass serve those nodes.",
+    )
+    VOLUME_IN_USE = _placement(
+        "Its ReadWriteOncePod claim {claims:<hidden>} is in use by {pods:another pod}.",
+        "Its owner can stop that pod, or give each pod a claim of its own.",
+    )
+    HOST_PORT = _placement(
+        "Its host port {ports:<hidden>} is taken on {nodes} by {pods:other pods}.",
+        "Its owner can choose another port.",
+    )
+    POD_AFFINITY = _placement(
+        "It must have the same {key:domain} as {pods:certain pods} on {hosts}, "
+        "which rules out {nodes}.",
+        "Its owner can move those pods to suitable nodes, or loosen the affinity.",
+    )
+    NO_POD_FOR_AFFINITY = _placement(
+        "It must run beside a pod with {selector:certain labels}, and no such pod is running.",
+        "Its owner can start that pod, or correct the affinity.",
+    )
+    POD_ANTI_AFFINITY = _placement(
+        "Pod anti-affinity keeps it away from {pods:other pods}, which rules out {nodes}.",
+        "Its owner can loosen the anti-affinity, or those pods can be moved.",
+    )
+    TOPOLOGY_SPREAD = _placement(
+        "Its pods must spread evenly over {keys:a label}, which rules out {nodes}.",
+        "Its owner can raise `maxSkew`, or set `whenUnsatisfiable: ScheduleAnyway`.",
+    )
+    MISSING_TOPOLOGY_LABEL = _placement(
+        "It is placed by {keys:a label}, which is missing from {nodes}.",
+        "An administrator can label those nodes, or its owner can use another key.",
+    )
+    DRA_CLAIM = _placement(
+        "Its claim {claims:<hidden>} can't get its devices on {nodes}.",
+        "Other claims can give devices back, or its owner can loosen the claim.",
+    )
+    ROLLOUT = _placement(
+        "Its own old pods hold the room: {pods:<hidden>}. "
+        "Its maxUnavailable keeps them until the new ones run.",
+        "Its owner can raise `maxUnavailable`, or use the Recreate strategy.",
+    )
+    PREEMPTION = CodeRow(
+        "scheduler", "preempts", "The scheduler will evict pods of lower priority for it."
+    )
+    MOVABLE_PODS = CodeRow(
+        "scheduler",
+        "move",
+        "Moving {pods:{count}} would make room on {nodes}.",
+        "An administrator can move {pods:{count}} with the plan that `make-room` prints.",
+    )
+    UNCHECKED = CodeRow("scheduler", "unknown", "We could not check {caveat}.")
+    NOT_JUDGED = CodeRow(
+        "scheduler",
+        "unknown",
+        "Too many different workloads wait for one answer to judge them all.",
+        "Ask `why` about this one.",
+    )
+
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+class Cause(NamedTuple):
+    code: CauseCode
+    facts: Mapping[str, Hashable]
+    is_permanent: bool = False  # It would still hold if every other workload had finished.
+
+    @property
+    def verdict(self) -> Verdict:
+        verdict: Verdict = self.code.value.verdict
+        return "never" if verdict == "wait" and self.is_permanent else verdict
+
+
+def cause(code: CauseCode, /, *, is_permanent: bool = False, **facts: Hashable) -> Cause:
+    return Cause(code, facts, is_permanent)
+
+
+# The verdict is the first in this table that any cause has.
+STARTS: dict[Verdict, Starts] = {
+    "gated": "unknown",
+    "refused": "later",
+    "never": "never",
+    "unknown": "unknown",
+    "preempts": "after-preemption",
+    "move": "later",
+    "wait": "later",
+    "fits": "now",
+    "scheduled": "now",
+}
+
+
+def verdict_of(causes: Iterable[Cause], otherwise: Verdict) -> tuple[Verdict, Starts]:
+    causes = list(causes)
+    verdict = min((cause.verdict for cause in causes), key=list(STARTS).index, default=otherwise)
+    return verdict, "never" if any(cause.is_permanent for cause in causes) else STARTS[verdict]

@@ -1,0 +1,46 @@
+"""The values that a cause or a caveat is about. Their types say who may be shown them."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectRef:
+    kind: str
+    namespace: str | None
+    name: str
+
+    @classmethod
+    def of(cls, kind: str, key: str) -> "ObjectRef":
+        """`key` is the object's name, or namespace/name."""
+        namespace, _, name = key.rpartition("/")
+        return cls(kind, namespace or None, name)
+
+
+@dataclass(frozen=True, slots=True)
+class Own:
+    """Text or objects from the workload's own spec, which its owner may be shown."""
+
+    value: Hashable
+
+
+@dataclass(frozen=True, slots=True)
+class Private:
+    """Text or objects that name other pods, workloads or policies. It takes --show-names."""
+
+    value: Hashable
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    resource: str
+    amount: int  # CPU in millicores, the rest in whole units.
+
+
+class Counted(NamedTuple):
+    number: int
+    noun: str
+
+    def __str__(self) -> str:
+        return f"{self.number:,} {self.noun}" + ("" if self.number == 1 else "s")

@@ -1,0 +1,104 @@
+"""Fills in the templates of causes and caveats, and hides what their reader may not be shown.
+
+In a template, `{pods:other pods}` gives the fact `pods`, or "other pods" if that fact is hidden.
+"""
+
+import string
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from nodecensus.discovery.basics.spelling import listed
+from nodecensus.discovery.causes.caveats import Caveat, Caveats, Effect
+from nodecensus.discovery.causes.codes import Cause, Stage
+from nodecensus.discovery.causes.facts import Amount, ObjectRef, Own, Private
+from nodecensus.discovery.kube.quantity import format_amount
+
+_MOST_OBJECTS = 10  # Of one fact.
+
+
+class Audience(IntEnum):
+    ANYONE = 0  # They see nodes and amounts, and nothing that names a workload.
+    OWNER = 1  # They have named the workload, so they also see what its own spec says.
+    ADMINISTRATOR = 2
+
+
+@dataclass(frozen=True, slots=True)
+class CauseReport:
+    """A cause as users get it."""
+
+    code: str
+    stage: Stage
+    message: str
+    objects: tuple[ObjectRef, ...]
+    remedy: str | None  # Who can do what.
+
+
+class Wording(string.Formatter):
+    def __init__(self, audience: Audience = Audience.ADMINISTRATOR) -> None:
+        self._audience = audience
+
+    @property
+    def shows_names(self) -> bool:
+        return self._audience is Audience.ADMINISTRATOR
+
+    def caveat(self, caveat: Caveat) -> str:
+        return self.vformat(caveat.code.value, (), caveat.facts)
+
+    def caveats(self, caveats: Caveats, effect: Effect) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(self.caveat, caveats.of(effect))))
+
+    def cause(self, cause: Cause) -> CauseReport:
+        stage, _, message, remedy = cause.code.value
+        return CauseReport(
+            code=str(cause.code),
+            stage=stage,
+            message=self.vformat(message, (), cause.facts),
+            objects=tuple(dict.fromkeys(self._objects_in(tuple(cause.facts.values())))),
+            remedy=remedy and self.vformat(remedy, (), cause.facts),
+        )
+
+    def format_field(self, value: object, format_spec: str) -> str:
+        match value:
+            case Own() | Private() if self._is_hidden(value):
+                return format_spec or "<hidden>"
+            case Own(inner) | Private(inner):
+                return self.format_field(inner, format_spec)
+            case Caveat():
+                return self.caveat(value)
+            case Amount(resource, amount):
+                return amount_in_words(resource, amount)
+            case ObjectRef("Pod", namespace, name):
+                return f"{namespace}/{name}"
+            case ObjectRef(_, _, name):
+                return name
+            case tuple() if type(value) is tuple:
+                return listed([self.format_field(item, "") for item in value])
+        return str(value)
+
+    def _is_hidden(self, fact: Own | Private) -> bool:
+        return self._audience < (Audience.OWNER if type(fact) is Own else Audience.ADMINISTRATOR)
+
+    def _objects_in(self, facts: tuple[object, ...]) -> Iterator[ObjectRef]:
+        for fact in facts:
+            if isinstance(fact, Own | Private) and not self._is_hidden(fact):
+                yield from self._objects_in((fact.value,))
+            elif type(fact) is tuple:
+                yield from self._objects_in(fact[:_MOST_OBJECTS])
+            elif isinstance(fact, ObjectRef):
+                yield fact
+
+
+def amount_in_words(resource: str, amount: int) -> str:
+    """Write an amount as "93.8 CPUs", "64Gi of memory" or "8 nvidia.com/gpu"."""
+    if resource == "cpu":
+        return f"{amount / 1000:.12g} CPU{'' if amount == 1000 else 's'}"
+    if resource == "memory":
+        return (
+            f"{amount / 2**30:.4g}Gi of memory"
+            if amount >> 30
+            else f"{amount / 2**20:.4g}Mi of memory"
+        )
+    if resource == "pods":
+        return f"{amount} pod slot{'' if amount == 1 else 's'}"
+    return f"{format_amount(resource, amount)} {resource}"

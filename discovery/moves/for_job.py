@@ -1,0 +1,111 @@
+"""The answer of `make-room` for a job."""
+
+from dataclasses import replace
+
+from nodecensus.discovery.basics.spelling import listed
+from nodecensus.discovery.causes.caveats import Assumed, Caveats, Effect, PlanRisk, PlanWarning
+from nodecensus.discovery.jobs.causes import CAPACITY, cause_of
+from nodecensus.discovery.jobs.caveats import caveats_of
+from nodecensus.discovery.jobs.fit import place_job
+from nodecensus.discovery.jobs.gangs import place_pod_sets
+from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSets
+from nodecensus.discovery.moves.blockers import blockers_of_job
+from nodecensus.discovery.moves.bounds import fewest_for_several, lacks_devices
+from nodecensus.discovery.moves.contention import note_contention_for_job
+from nodecensus.discovery.moves.evictability import Evictability
+from nodecensus.discovery.moves.plan import Plan, plan_of, some_pods, with_caveats
+from nodecensus.discovery.moves.search import (
+    QUICK,
+    STEPS_FOR_EACH_POD,
+    THOROUGH,
+    Search,
+    after_moves,
+)
+from nodecensus.discovery.scheduling.trial import Effort, Trial
+
+
+def for_moves(trial: Trial) -> Trial:
+    trial = trial.fork()
+    trial.frees_claims = True
+    return trial
+
+
+def search_for(
+    job: PodSets, outcome: Outcome, evictability: Evictability, any_plan: bool
+) -> tuple[Search, bool]:
+    """For a job that falls short. Also tell whether the search has proved its result."""
+    trial = for_moves(job.trial)
+    trial.effort = Effort(
+        (QUICK if any_plan else THOROUGH) + STEPS_FOR_EACH_POD * min(job.requested, 1000),
+        part_of=job.trial.effort,
+    )
+    search = Search(trial, evictability, job.pod_sets)
+    if lacks_devices(trial, job.pod_sets):
+        return search, True
+    at_least, [pod_set, *others] = 1, job.pod_sets
+    spec = pod_set.replica.spec
+    if not others and not (spec.pod_affinity or spec.pod_anti_affinity or spec.spread):
+        options, unplaced = search.prospects_of(pod_set.replica), job.requested - outcome.placed
+        if unplaced == pod_set.count == 1:
+            at_least = options[0].at_least.moves if options else 1
+        elif not any_plan and not (
+            pod_set.replica.has_claims or spec.host_ports or spec.own_volumes
+        ):
+            nodes = [each.node for each in options]
+            at_least = fewest_for_several(trial, pod_set, unplaced, nodes, search.movable_on)
+    search.run(at_least=at_least, any_plan=any_plan)
+    is_least = search.best is not None and search.best.price.moves <= at_least
+    return search, is_least or (
+        search.was_exhaustive and not any(each.replica.spec.spread for each in job.pod_sets)
+    )
+
+
+def make_room(job: PodSets) -> Plan:
+    outcome, caveats = place_job(job), Caveats()
+    if outcome.is_complete:
+        return _with_job(Plan(True, "It fits now, and nothing has to move."), job, outcome, caveats)
+    refused = [pod_set for pod_set in outcome.short() if outcome.placements[pod_set].refusal]
+    if refused:
+        cause = cause_of(outcome.trial, refused[0].replica, outcome.placements[refused[0]])
+        return Plan(False, f"No move can help, as it is limited by {cause}.")
+    trial = for_moves(job.trial)
+    evictability = Evictability(trial)
+    search, is_proved = search_for(job, outcome, evictability, any_plan=False)
+    if (best := search.best) is None:
+        caveats = caveats_of(job, outcome)
+        if not is_proved:
+            caveats.add(PlanWarning.MAY_EXIST)
+        summary = f"No moves make room for it{_because(trial, job, outcome)}."
+        blocked = blockers_of_job(trial, evictability, outcome)
+        return with_caveats(Plan(False, summary, blocked=blocked, is_fewest=is_proved), caveats)
+    moved, targets = after_moves(trial, evictability, best.moves), dict.fromkeys(best.targets)
+    assert moved is not None
+    summary = f"Move {some_pods(best)}, and it fits on {listed(list(targets))}."
+    plan = plan_of(trial, evictability, best, job.pod_sets, (), summary, caveats)
+    note_contention_for_job(moved, job, best.targets, caveats)
+    if not is_proved:
+        caveats.add(PlanWarning.FEWER_MAY_EXIST)
+    outcome = place_pod_sets(moved, job.pod_sets, targets)
+    return _with_job(replace(plan, is_fewest=is_proved), job, outcome, caveats)
+
+
+def _because(trial: Trial, job: PodSets, outcome: Outcome) -> str:
+    pod_set = outcome.short()[0]
+    placement = outcome.placements[pod_set]
+    if placement.blocked:
+        return f": {placement.blocked[0].message}"
+    if lacks_devices(trial, job.pod_sets):
+        return ": the cluster has too few free devices in all"
+    cause = cause_of(outcome.trial, pod_set.replica, placement)
+    return "" if cause == CAPACITY else f": it is limited by {cause}"
+
+
+def _with_job(plan: Plan, job: PodSets, outcome: Outcome, caveats: Caveats) -> Plan:
+    """Add where the job's pods go, and what could keep them from going there."""
+    caveats.extend(caveats_of(job, outcome))
+    for caveat in caveats.of(Effect.UNCHECKED):
+        caveats.add(PlanRisk.UNCHECKED, caveat=caveat)
+    if caveats.take(Assumed.STRANDING):
+        caveats.add(PlanRisk.STRANDING)
+    return with_caveats(replace(plan, placements=outcome.pods_by_node()), caveats)
