@@ -1,14 +1,18 @@
 """A Cluster with all that is derived from it. A Snapshot is its public face."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
-from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.accelerators.node_info import NodeState, node_state
+from nodecensus.discovery.accelerators.offers import node_offers
 from nodecensus.discovery.accelerators.rows import UnitKind
 from nodecensus.discovery.config import Config
 from nodecensus.discovery.kube.cluster import Cluster
-from nodecensus.discovery.kube.kinds import Kinds
+from nodecensus.discovery.kube.kinds import NODES, Kinds
+from nodecensus.discovery.kube.nodes import Node
+from nodecensus.discovery.kube.pods import Pod
 
 
 class AllocatedTotals(msgspec.Struct, frozen=True):
@@ -27,6 +31,35 @@ class ClusterState(msgspec.Struct, frozen=True):
     allocated: AllocatedTotals
     why_usage_is_unknown: str | None  # On all nodes. Each NodeState tells of its own.
     default_namespace: str = "default"  # Where kubectl would create a manifest that names none.
+
+    def with_nodes(self, nodes: Sequence[Node]) -> "ClusterState":
+        """Return the state with these nodes added, or in place of those that have their names."""
+        cluster, table = self.cluster, self.config.vendor_table()
+        states, selected = dict(self.states), dict(self.selected)
+        for node in nodes:
+            old = states.get(node.name)
+            pods = cluster.pods_on(node.name) if old is None or old.usage_is_known else None
+            offers = node_offers(node, table, cluster.devices_on(node.name))
+            states[node.name] = node_state(node, offers, pods, cluster.claims_by_device)
+            if old is None or node.name in selected:
+                selected[node.name] = states[node.name]
+        stored = {**cluster.all(NODES), **{node.name: node for node in nodes}}
+        cluster = replace(cluster, objects={**cluster.objects, NODES.resource: stored})
+        return replace(self, cluster=cluster, states=states, selected=selected)
+
+    def drained(self, stays: Callable[[Pod], bool]) -> "ClusterState":
+        """Return the state once every other pod has finished, and so no quota or cap is in use."""
+        cluster = self.cluster.drained(stays)
+        claims = cluster.claims_by_device
+        states = {
+            name: node_state(state.node, state.offers, cluster.pods_on(name), claims)
+            if name in self.cluster.pods_by_node or state.holdings or not state.usage_is_known
+            else state
+            for name, state in self.states.items()
+        }
+        selected = {name: states[name] for name in self.selected}
+        unused = AllocatedTotals({}, {}, frozenset())
+        return replace(self, cluster=cluster, states=states, selected=selected, allocated=unused)
 
 
 # Names the kinds that a question depends on, and that are unread.

@@ -10,7 +10,6 @@ from nodecensus.discovery.basics.spelling import listed
 from nodecensus.discovery.causes.caveats import Caveat, Caveats, Effect, Undecided
 from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.cluster_state import ClusterState
-from nodecensus.discovery.diagnosis.emptied import emptied
 from nodecensus.discovery.diagnosis.wording import some, what_would_fit, why_not_now
 from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus
 from nodecensus.discovery.jobs.batches import job_of_submission
@@ -24,7 +23,7 @@ from nodecensus.discovery.jobs.stored_pods import job_of_pods, shape_of
 from nodecensus.discovery.kube.pod_spec import DEFAULT_SCHEDULER
 from nodecensus.discovery.kube.selector import Selector, selects
 from nodecensus.discovery.moves.evictability import Evictability
-from nodecensus.discovery.moves.for_job import for_moves, search_for
+from nodecensus.discovery.moves.for_job import search_for
 from nodecensus.discovery.scheduling.quota_tracker import Cost
 from nodecensus.discovery.scheduling.trial import MOST_STEPS, Effort, Trial
 from nodecensus.discovery.workloads.submission import Submission
@@ -63,8 +62,9 @@ class Judge:
         self._effort = Effort()  # For all that it judges.
         # The scheduler knows nothing of our node selector, pools and caps.
         config = replace(cluster_state.config, quota={}, tenants={})
-        self._trial = Trial(replace(cluster_state, selected=cluster_state.states, config=config))
-        self._evictability = Evictability(for_moves(self._trial))
+        self._state = replace(cluster_state, selected=cluster_state.states, config=config)
+        self._trial = Trial(self._state)
+        self._evictability = Evictability(self._trial)
         self._emptied: dict[tuple[Selector, ...], Trial] = {}
         self._judged: dict[Hashable, Diagnosis] = {}
 
@@ -126,9 +126,9 @@ class Judge:
     def job_of(self, status: WorkloadStatus) -> PodSets:
         """Return its waiting pods, or if it has none yet those that it would make."""
         if status.waiting or status.workload is None:
-            return job_of_pods(_with_effort(self._trial, self._new_effort()), status.waiting)
+            return job_of_pods(self._trial.fork(self._new_effort()), status.waiting)
         submission = Submission([status.workload])
-        return job_of_submission(self._trial.cluster_state, submission, effort=self._new_effort())
+        return job_of_submission(self._state, submission, effort=self._new_effort())
 
     def _new_effort(self) -> Effort:
         return Effort(self._steps_for_one, part_of=self._effort)
@@ -138,14 +138,14 @@ class Judge:
         old = [pod for pod in status.pods if pod.controller not in new]
         if status.owner.kind != "Deployment" or not old:
             return False
-        trial = for_moves(_with_effort(self._trial, self._new_effort()))
+        trial = self._trial.fork(self._new_effort(), frees_claims=True)
         for pod in old:
             trial.evict(pod)
         return _place(job_of_pods(trial, status.waiting)).placed > 0
 
     def _refusal(self, status: WorkloadStatus) -> str | None:
         assert status.workload is not None
-        job = job_of_submission(self._trial.cluster_state, Submission([status.workload]))
+        job = job_of_submission(self._state, Submission([status.workload]))
         quotas = job.trial.quotas.fork()
         # Which of its templates the missing pods are of isn't known, unless all are missing.
         knows_templates = len(job.pod_sets) == 1 or not status.pods
@@ -227,16 +227,12 @@ class Judge:
             and not any(selects(term.selector, labels) for labels in own)
         )
         if sought not in self._emptied:
-            self._emptied[sought] = Trial(emptied(self._trial.cluster_state, sought))
-        return _with_effort(self._emptied[sought], job.trial.effort)
+            self._emptied[sought] = self._trial.drained(
+                lambda pod: pod.belongs_to_its_node or any(selects(s, pod.labels) for s in sought)
+            )
+        return self._emptied[sought].fork(job.trial.effort)
 
 
 def _place(job: PodSets) -> Outcome:
     nodes = nodes_worth_trying(job.trial, [pod_set.replica for pod_set in job.pod_sets])
     return place_pod_sets(job.trial, job.pod_sets, nodes)
-
-
-def _with_effort(trial: Trial, effort: Effort) -> Trial:
-    trial = trial.fork()
-    trial.effort = effort
-    return trial

@@ -68,7 +68,7 @@ def what_would_fit(outcome: Outcome, shows_names: bool) -> str:
 
 def _for_every_node(outcome: Outcome, pod_set: PodSet, shows_names: bool) -> str | None:
     """Return what is wrong with the pod itself, such as a missing claim."""
-    if not outcome.trial.cluster_state.states:
+    if not outcome.trial.nodes:
         return "the cluster has no nodes"
     if not (blocked := outcome.placements[pod_set].blocked):
         return None
@@ -93,11 +93,7 @@ def _place(rejection: Rejection) -> str:
 def _remedies(outcome: Outcome, pod_set: PodSet, shows_names: bool) -> Iterator[str]:
     trial, spec, rejected = outcome.trial, pod_set.replica.spec, meant_nodes(outcome, pod_set)
     if not rejected:
-        offered = {
-            name
-            for state in trial.cluster_state.states.values()
-            for name in allocatable(state.node)
-        }
+        offered = {name for state in trial.states(trial.nodes) for name in allocatable(state.node)}
         # What no node has is the pod's own text, and may name its team.
         lacking = [name for name in spec.requests if name not in offered and shows_names]
         others = listed(sorted(filter(is_extended, offered))) or "no devices"

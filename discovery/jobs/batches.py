@@ -10,6 +10,7 @@ from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.jobs import controllers
 from nodecensus.discovery.jobs.creation import id_of, trial_with
 from nodecensus.discovery.jobs.pod_sets import PodSet, PodSetRef, PodSets
+from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, CLAIMS, DEVICE_CLASSES, VOLUME_CLAIMS
 from nodecensus.discovery.kube.pod_requests import Container, Resources
 from nodecensus.discovery.kube.pod_spec import PodSpec, WirePodSpec, slim_pod_spec
@@ -90,12 +91,12 @@ def replica_of(
     spec: PodSpec,
     namespace: str,
     labels: Mapping[str, str],
-    cluster_state: ClusterState,
+    cluster: Cluster,
     caveats: Caveats,
 ) -> PodInfo:
     """For a pod that has passed admission."""
-    spec = other_schedulers.as_kube_scheduler_sees(spec, cluster_state.cluster, caveats)
-    classes = _device_classes(spec, cluster_state, caveats)
+    spec = other_schedulers.as_kube_scheduler_sees(spec, cluster, caveats)
+    classes = _device_classes(spec, cluster, caveats)
     return PodInfo(spec, namespace=namespace, labels=labels, device_classes=classes)
 
 
@@ -158,13 +159,13 @@ class _Reader:
         return pod, next(filter(None, map(self._refusals.get, needed)), None)
 
     def _replica(self, pod: AdmissionRequest, role: Role, group: controllers.Group) -> PodInfo:
-        cluster_state, spec = self.trial.cluster_state, slim_pod_spec(pod.spec, group.labels)
+        spec = slim_pod_spec(pod.spec, group.labels)
         spec = controllers.with_exclusive_topology(spec, role.groups, group)
         return replace(
-            replica_of(spec, pod.namespace, group.labels, cluster_state, pod.caveats),
+            replica_of(spec, pod.namespace, group.labels, self.trial.cluster, pod.caveats),
             node_name=pod.spec.node_name or None,
             tenant=pod.namespace,
-            tenant_pool=cluster_state.config.tenant(pod.namespace).pool(),
+            tenant_pool=self.trial.config.tenant(pod.namespace).pool(),
             quota_charges=pod.quota_charges,
             lacks_tolerations=pod.lacks_tolerations,
         )
@@ -183,9 +184,9 @@ def _note_controller(workload: Workload, role: Role, caveats: Caveats) -> None:
         caveats.add(Undecided.STAGES, workload=Own(str(workload)))
 
 
-def _device_classes(spec: PodSpec, cluster_state: ClusterState, caveats: Caveats) -> dict[str, str]:
+def _device_classes(spec: PodSpec, cluster: Cluster, caveats: Caveats) -> dict[str, str]:
     """Return the class through which DRA serves each extended resource. The newest one counts."""
-    cluster, found = cluster_state.cluster, {}
+    found = {}
     resources = list(filter(is_extended, spec.requests))
     for each in sorted(cluster.all(DEVICE_CLASSES).values(), key=lambda each: each.created):
         for name in (each.extended_resource, _IMPLICIT_CLASS + each.name):

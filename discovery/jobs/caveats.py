@@ -47,7 +47,7 @@ def note_choices(outcome: Outcome, caveats: Caveats) -> None:
 def note_chosen_nodes(
     trial: Trial, replica: PodInfo, nodes: Iterable[str], caveats: Caveats
 ) -> None:
-    chosen = [trial.cluster_state.states[name] for name in nodes]
+    chosen = [trial.unchanged(name) for name in nodes]
     for state in chosen:
         other_schedulers.note_node(replica, state, caveats)
         if not replica.devices and _is_overdrawn(replica, trial.node(state.node.name)):
@@ -55,7 +55,7 @@ def note_chosen_nodes(
     if replica.devices and chosen:
         _note_synthetic_pod(replica, chosen, caveats)
     caps = {} if replica.stands_for else trial.quotas.left(replica.tenant)
-    for model in sorted(caps.keys() & trial.cluster_state.allocated.partly_unknown):
+    for model in sorted(caps.keys() & trial.quotas.partly_unknown):
         caveats.add(Unchecked.CAP_USE, model=model)
 
 

@@ -19,7 +19,7 @@ class Preemption:
 def with_preemption(
     job: PodSets, outcome: Outcome, within: str | None = None, any_node: bool = False
 ) -> Preemption | None:
-    trial, nodes = job.trial, job.trial.cluster_state.selected
+    trial, nodes = job.trial, job.trial.selected
     if not any(may_preempt(pod_set.replica, trial.cluster) for pod_set in outcome.short()):
         return None
     if within is None:

@@ -93,7 +93,7 @@ def fit(job: PodSets, within: str | None = None) -> Fit:
 
 
 def place_job(job: PodSets, within: str | None = None) -> Outcome:
-    nodes = job.trial.cluster_state.selected
+    nodes = job.trial.selected
     if within is None:
         return place_pod_sets(job.trial, job.pod_sets, nodes)
     return place_within(job.trial, job.pod_sets, nodes, within, place_pod_sets)

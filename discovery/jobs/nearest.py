@@ -47,7 +47,7 @@ def nodes_worth_trying(trial: Trial, replicas: Iterable[PodInfo]) -> Collection[
     for replica in replicas:
         resource = next(filter(is_extended, replica.spec.requests), None)
         if resource is None or replica.device_classes:
-            return trial.cluster_state.states
+            return trial.nodes
         nodes |= dict.fromkeys(trial.derived(nodes_by_resource).get(resource, ()))
     return nodes
 
@@ -71,8 +71,7 @@ def meant_nodes(outcome: Outcome, pod_set: PodSet) -> dict[str, Rejections]:
 
 def nearest_nodes(outcome: Outcome, pod_set: PodSet) -> tuple[NearNode, ...]:
     """Those that evictions could cure come first, and the least lacking among them."""
-    trial, rejected = outcome.trial.fork(), meant_nodes(outcome, pod_set)
-    trial.frees_claims = True
+    trial, rejected = outcome.trial.fork(frees_claims=True), meant_nodes(outcome, pod_set)
     framework = Framework(pod_set.replica, trial)
     resources = NodeResourcesFit(pod_set.replica, trial, Caveats())
     resources.pre_filter()

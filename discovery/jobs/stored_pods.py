@@ -30,7 +30,7 @@ def job_of_pods(trial: Trial, pods: Iterable[Pod]) -> PodSets:
 
 def replica_of_pod(trial: Trial, pod: Pod, caveats: Caveats) -> PodInfo:
     spec, own_claims = _with_its_claims(trial.cluster, pod)
-    replica = replica_of(spec, pod.namespace, pod.labels, trial.cluster_state, caveats)
+    replica = replica_of(spec, pod.namespace, pod.labels, trial.cluster, caveats)
     return replace(replica, stands_for=frozenset([pod.key]), own_claims=own_claims)
 
 

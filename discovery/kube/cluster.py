@@ -1,15 +1,26 @@
 """One immutable model of the cluster: its objects, indexes of them, and how much is known."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, Literal, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
+from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.basics.index import Index
 from nodecensus.discovery.kube.claims import ResourceClaim
 from nodecensus.discovery.kube.coverage import Coverage, Known, NotAsked, Unavailable, skipped_in
-from nodecensus.discovery.kube.kinds import CLAIMS, KINDS, NODES, PODS, SLICES, TAINT_RULES, ApiKind
+from nodecensus.discovery.kube.kinds import (
+    CLAIMS,
+    KINDS,
+    NODES,
+    PODS,
+    QUOTAS,
+    SLICES,
+    TAINT_RULES,
+    ApiKind,
+)
 from nodecensus.discovery.kube.node_devices import NodeDevices, node_devices
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.pools import Pools
@@ -81,6 +92,28 @@ class Cluster(msgspec.Struct, frozen=True):
         rules = (rule for pool in pools for rule in self.taint_rules_by_pool.get(pool, {}).values())
         return node_devices(
             node, slices, sorted(rules, key=lambda rule: rule.key), self.incomplete_pools
+        )
+
+    def drained(self, stays: Callable[[Pod], bool]) -> "Cluster":
+        """Return the cluster with only these pods, and with nothing counted against its quotas."""
+        builder, kept = ClusterBuilder(), list(filter(stays, self.bound_pods()))
+        keys = {pod.key for pod in kept}
+        for pod in kept:
+            builder.apply(PODS, None, pod)
+        for claim in self.all(CLAIMS).values():
+            builder.apply(
+                CLAIMS, None, claim.deallocated() if keys.isdisjoint(claim.pods) else claim
+            )
+        for quota in self.all(QUOTAS).values():
+            builder.apply(QUOTAS, None, replace(quota, used=FrozenDict()))
+        emptied = builder.build()
+        return replace(
+            emptied,
+            objects={**self.objects, **emptied.objects},
+            coverage=self.coverage,
+            slices_by_node=self.slices_by_node,
+            incomplete_pools=self.incomplete_pools,
+            taint_rules_by_pool=self.taint_rules_by_pool,
         )
 
 

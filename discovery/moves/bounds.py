@@ -101,7 +101,7 @@ def fewest_for_several(
 
 def lacks_devices(trial: Trial, pod_sets: Sequence[PodSet]) -> bool:
     """Moves free no device, so the job's must all be free somewhere now."""
-    states = trial.cluster_state.states.values()
+    states = trial.states(trial.nodes)
     needed: dict[str, int] = {}
     for pod_set in pod_sets:
         replica = pod_set.replica

@@ -10,7 +10,6 @@ from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.selector import NodeSelector, read_node_selector, selects
 from nodecensus.discovery.moves.blockers import Blocked, blockers_of_drain, must_some_stay
 from nodecensus.discovery.moves.evictability import Evictability
-from nodecensus.discovery.moves.for_job import for_moves
 from nodecensus.discovery.moves.obstacle import DrainOutcome
 from nodecensus.discovery.moves.plan import Plan, plan_of, some_pods, with_caveats
 from nodecensus.discovery.moves.search import STEPS_FOR_EACH_POD, THOROUGH, Search
@@ -58,14 +57,14 @@ def empty_nodes(cluster_state: ClusterState, nodes: tuple[str, ...]) -> Plan:
         if not pod.belongs_to_its_node and not pod.is_terminating
     ]
     are_empty = f"{listed(nodes)} {'is' if len(nodes) == 1 else 'are'} empty."
-    trial = for_moves(Trial(cluster_state, Effort(THOROUGH + STEPS_FOR_EACH_POD * len(pods))))
+    trial = Trial(cluster_state).fork(frees_claims=True)
+    effort = Effort(THOROUGH + STEPS_FOR_EACH_POD * len(pods))
     evictability, caveats = Evictability(trial), Caveats()
-    search = Search(trial, evictability, (), emptied=frozenset(nodes))
+    search = Search(trial.fork(effort), evictability, (), emptied=frozenset(nodes))
     if not (is_hopeless := must_some_stay(evictability, pods)):
         search.run(leaving=pods, at_least=len(pods))
     if search.best is not None:
         summary = f"Move {some_pods(search.best)}, and {are_empty}" if pods else are_empty
-        trial.effort.left = THOROUGH
         plan = plan_of(trial, evictability, search.best, (), nodes, summary, caveats)
         return with_caveats(plan, caveats)
     is_proved = is_hopeless or search.was_exhaustive

@@ -49,7 +49,8 @@ class Evictability:
     """It remembers what it finds, so the searches on one cluster should share it."""
 
     def __init__(self, trial: Trial) -> None:
-        self._trial, self.replacements = trial, Replacements(trial)
+        self._trial = trial.fork(frees_claims=True)
+        self.replacements = Replacements(trial)
         self._obstacles: dict[str, Obstacle | None] = {}
         self._disruptions: dict[str, int] = {}
         self._movable: dict[tuple[str, int | None], list[Movable]] = {}
@@ -99,7 +100,7 @@ class Evictability:
             free = sum(each.free or 0 for each in state.info.accelerators.values())
             return free, bool(state.offers), (state.unrequested or {}).get("cpu", 0), name
 
-        return sorted(self._trial.cluster_state.states, key=tightness)
+        return sorted(self._trial.nodes, key=tightness)
 
     def _homes_at_first(self, replica: PodInfo) -> Iterator[str]:
         """Most searches need only the first few, so the nodes are tried on demand."""

@@ -25,21 +25,12 @@ from nodecensus.discovery.moves.search import (
 from nodecensus.discovery.scheduling.trial import Effort, Trial
 
 
-def for_moves(trial: Trial) -> Trial:
-    trial = trial.fork()
-    trial.frees_claims = True
-    return trial
-
-
 def search_for(
     job: PodSets, outcome: Outcome, evictability: Evictability, any_plan: bool
 ) -> tuple[Search, bool]:
     """For a job that falls short. Also tell whether the search has proved its result."""
-    trial = for_moves(job.trial)
-    trial.effort = Effort(
-        (QUICK if any_plan else THOROUGH) + STEPS_FOR_EACH_POD * min(job.requested, 1000),
-        part_of=job.trial.effort,
-    )
+    steps = (QUICK if any_plan else THOROUGH) + STEPS_FOR_EACH_POD * min(job.requested, 1000)
+    trial = job.trial.fork(Effort(steps, part_of=job.trial.effort), frees_claims=True)
     search = Search(trial, evictability, job.pod_sets)
     if lacks_devices(trial, job.pod_sets):
         return search, True
@@ -69,7 +60,7 @@ def make_room(job: PodSets) -> Plan:
     if refused:
         cause = cause_of(outcome.trial, refused[0].replica, outcome.placements[refused[0]])
         return Plan(False, f"No move can help, as it is limited by {cause}.")
-    trial = for_moves(job.trial)
+    trial = job.trial.fork(frees_claims=True)
     evictability = Evictability(trial)
     search, is_proved = search_for(job, outcome, evictability, any_plan=False)
     if (best := search.best) is None:

@@ -81,6 +81,11 @@ class Search:
         self.movable_on = cache(self._movable_on)
         self.best: PartialPlan | None = None
         self.was_exhaustive = False
+        self._stop_at = 0  # The search ends when only this many steps of the budget are left.
+
+    @property
+    def _is_spent(self) -> bool:
+        return self._trial.effort.left <= self._stop_at
 
     def run(self, leaving: Sequence[Pod] = (), at_least: int = 1, any_plan: bool = False) -> None:
         start = self._start(leaving)
@@ -90,14 +95,14 @@ class Search:
                 return
             self._pass, self.was_exhaustive = each, True
             self._explore(start, at_least, any_plan)
-            if self.was_exhaustive or self._trial.effort.is_spent:
+            if self.was_exhaustive or self._is_spent:
                 return
 
     def prospects_of(self, replica: PodInfo) -> list[Prospect]:
         if id(replica) not in self._prospects:
             nodes = nodes_worth_trying(self._trial, [replica])
             if not replica.stands_for:
-                nodes = [name for name in nodes if name in self._trial.cluster_state.selected]
+                nodes = [name for name in nodes if name in self._trial.selected]
             framework = Framework(replica, self._trial)
             self._prospects[id(replica)] = prospects(framework, nodes, self.movable_on)
         return self._prospects[id(replica)]
@@ -130,7 +135,7 @@ class Search:
 
     def _explore(self, start: PartialPlan, at_least: int, any_plan: bool) -> None:
         stack, effort = [iter([start])], self._trial.effort
-        while stack and not effort.is_spent:
+        while stack and not self._is_spent:
             found = next(stack[-1], None)
             if found is None:
                 stack.pop()
@@ -143,7 +148,7 @@ class Search:
                 if any_plan:
                     break
                 if found.price.moves <= at_least:
-                    effort.left = min(effort.left, _STEPS_TO_POLISH)
+                    self._stop_at = max(self._stop_at, effort.left - _STEPS_TO_POLISH)
         self.was_exhaustive &= not stack
 
     def _could_win(self, price: Price) -> bool:
@@ -174,7 +179,7 @@ class Search:
         for position in range(found.first_prospect if item.replaces is None else 0, len(options)):
             at_least, _, node = options[position]
             may_win = node in opened or self._could_win(found.price.plus(at_least))
-            if node not in barred and may_win and not self._trial.effort.is_spent:
+            if node not in barred and may_win and not self._is_spent:
                 for victims in self._cures(found, framework, node, (), frozenset()):
                     if victims or item.replaces is None:
                         yield self._placed(found, framework, node, victims, position)
@@ -207,7 +212,7 @@ class Search:
         helpful.sort(key=len)
         for pod, _ in sorted(self._priced(helpful[0]), key=lambda each: _merit(each, shortages)):
             price = found.price.plus(self._price_of(victims))
-            if not at_least or not self._could_win(price.plus(at_least)) or trial.effort.is_spent:
+            if not at_least or not self._could_win(price.plus(at_least)) or self._is_spent:
                 return
             if self._could_win(price.plus(self._price_of([pod]))):
                 framework.evict(pod)

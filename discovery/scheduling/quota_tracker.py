@@ -48,6 +48,7 @@ class QuotaTracker:
     def __init__(self, cluster_state: ClusterState) -> None:
         self._config, self._quotas = cluster_state.config, cluster_state.cluster.all(QUOTAS)
         self._by_cluster = Counter(cluster_state.allocated.by_model)
+        self.partly_unknown = cluster_state.allocated.partly_unknown
         self._by_tenant = Counter[tuple[str, str]]()
         self._charged = Counter[tuple[str, str]]()  # Beyond what each ResourceQuota says is used.
         for (namespace, model, _), units in cluster_state.allocated.by_namespace.items():

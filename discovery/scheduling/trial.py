@@ -1,4 +1,4 @@
-"""A what-if on top of a ClusterState, which stays as it is."""
+"""A what-if on top of a ClusterState. It is the only view of the nodes that placement has."""
 
 import copy
 import dataclasses
@@ -53,37 +53,70 @@ class Effort:
 
 class _Changed(msgspec.Struct, frozen=True):
     state: NodeState
-    assumed: tuple[tuple[PodInfo, int], ...] = ()  # Each with its number.
+    assumed: tuple[tuple[PodInfo, int], ...] = ()  # Each replica, with how many of it there are.
     evicted: frozenset[str] = frozenset()  # namespace/name
 
 
 class Trial:
-    """Copy on write: it holds only what it has changed, so a fork is cheap."""
+    """It holds only what it has changed, so a fork is cheap. A fork shares its budget of steps."""
 
-    def __init__(self, cluster_state: ClusterState, effort: Effort | None = None) -> None:
-        self.cluster_state, self.cluster, self.effort = (
-            cluster_state,
-            cluster_state.cluster,
-            effort or Effort(),
-        )
-        self.quotas = QuotaTracker(cluster_state)
+    def __init__(self, state: ClusterState, effort: Effort | None = None) -> None:
+        self._state, self._effort = state, effort or Effort()
+        self.cluster, self.config, self.quotas = state.cluster, state.config, QuotaTracker(state)
         self.claims_by_device: ClaimsByDevice = self.cluster.claims_by_device
-        self.volumes: dict[str, Volume] = {}  # Those that it has bound, by their claim.
-        self.frees_claims = False  # When their pods are evicted. Preemption doesn't count on that.
+        self.volumes: dict[str, Volume] = {}  # The volumes that it has bound, by their claim.
+        self._frees_claims = False
         self._claims: dict[str, ResourceClaim] = {}
         self._owns_claims_by_device = False
         self._changed: dict[str, _Changed] = {}
         self._derived: dict[object, Any] = {}
 
-    def fork(self) -> "Trial":
+    @property
+    def effort(self) -> Effort:
+        return self._effort
+
+    @property
+    def nodes(self) -> Collection[str]:
+        return self._state.states.keys()
+
+    @property
+    def selected(self) -> Collection[str]:
+        """The nodes that the user's label selector takes."""
+        return self._state.selected.keys()
+
+    def fork(self, effort: Effort | None = None, frees_claims: bool = False) -> "Trial":
+        """With `frees_claims`, an evicted pod gives its DRA devices back, as it does in a move.
+
+        The scheduler's preemption doesn't count on that.
+        """
         self._owns_claims_by_device = False
         fork = copy.copy(self)
         fork._changed, fork._claims = self._changed.copy(), self._claims.copy()
         fork.volumes, fork.quotas = self.volumes.copy(), self.quotas.fork()
+        fork._effort, fork._frees_claims = (
+            effort or self._effort,
+            frees_claims or self._frees_claims,
+        )
         return fork
 
+    def drained(self, stays: Callable[[Pod], bool]) -> "Trial":
+        """Return a new trial of the cluster without its other pods, and without our changes."""
+        return Trial(self._state.drained(stays), self._effort)
+
+    def add_node(self, *nodes: Node) -> None:
+        """Add empty nodes. One with an existing name replaces that node, and keeps its pods."""
+        self._state = self._state.with_nodes(nodes)
+        self.cluster, self._derived = self._state.cluster, {}
+        for name in (node.name for node in nodes if node.name in self._changed):
+            self._changed[name] = replace(self._changed[name], state=self.unchanged(name))
+            self._recount(name)
+
+    def unchanged(self, name: str) -> NodeState:
+        """Return a node as it was before any pod was assumed on it or evicted from it."""
+        return self._state.states[name]
+
     def derived(self, derive: Callable[[Cluster], T]) -> T:
-        """Return an index of the cluster, which is made once for a trial and all its forks."""
+        """Return an index of the cluster. A fork shares it, until it adds a node."""
         if derive not in self._derived:
             self._derived[derive] = derive(self.cluster)
         index: T = self._derived[derive]
@@ -91,10 +124,10 @@ class Trial:
 
     def node(self, name: str) -> NodeState:
         changed = self._changed.get(name)
-        return changed.state if changed else self.cluster_state.states[name]
+        return changed.state if changed else self._state.states[name]
 
     def states(self, names: Iterable[str]) -> list[NodeState]:
-        changed, states = self._changed, self.cluster_state.states
+        changed, states = self._changed, self._state.states
         return [changed[name].state if name in changed else states[name] for name in names]
 
     def pods_on(self, node: str) -> list[Pod]:
@@ -175,7 +208,7 @@ class Trial:
     def _remaining(self, pods: Collection[Pod]) -> Iterator[tuple[Pod, Node]]:
         self.effort.spend(len(pods))
         for pod in pods:
-            if state := self.cluster_state.states.get(pod.node or ""):
+            if state := self._state.states.get(pod.node or ""):
                 changed = self._changed.get(state.node.name)
                 if not changed or pod.key not in changed.evicted:
                     yield pod, state.node
@@ -187,7 +220,7 @@ class Trial:
                     yield from [(replica, changed.state.node)] * count
 
     def _of(self, node: str) -> _Changed:
-        return self._changed.get(node) or _Changed(self.cluster_state.states[node])
+        return self._changed.get(node) or _Changed(self._state.states[node])
 
     def _move(self, pod: Pod, leaves: bool) -> None:
         assert pod.node is not None
@@ -200,7 +233,7 @@ class Trial:
         evicted = before.evicted | {pod.key} if leaves else before.evicted - {pod.key}
         state = replace(before.state, unrequested=unrequested)
         self._changed[pod.node] = _Changed(state, before.assumed, evicted)
-        claims = self.derived(claims_by_pod).get(pod.key, ()) if self.frees_claims else ()
+        claims = self.derived(claims_by_pod).get(pod.key, ()) if self._frees_claims else ()
         for claim in claims:
             is_free = evicted.issuperset(claim.pods)
             self._put_claim(claim.deallocated() if is_free else claim)
@@ -210,7 +243,7 @@ class Trial:
 
     def _recount(self, node: str) -> None:
         before = self._of(node)
-        claims = self.claims_by_device if self.cluster_state.states[node].usage_is_known else None
+        claims = self.claims_by_device if self._state.states[node].usage_is_known else None
         state = node_state(before.state.node, before.state.offers, self.pods_on(node), claims)
         for replica, count in before.assumed:
             state = _with_replicas(state, replica, count)

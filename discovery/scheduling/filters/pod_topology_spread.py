@@ -58,7 +58,7 @@ class PodTopologySpread(Filter):
         if not constraints:
             return False
         self._keys = [each.topology_key for each in constraints]
-        nodes = [state.node for state in self.trial.cluster_state.states.values()]
+        nodes = [state.node for state in self.trial.states(self.trial.nodes)]
         self.trial.effort.spend(len(nodes))
         labelled = [node for node in nodes if all(key in node.labels for key in self._keys)]
         self._spreads = [_Spread(each, self.replica, labelled) for each in constraints]

@@ -1,6 +1,7 @@
 import pytest
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
+from nodecensus.discovery.scheduling.indexes import nodes_by_resource
 from nodecensus.discovery.scheduling.placement import place
 from nodecensus.discovery.scheduling.pod_info import PodInfo, replica_of_devices
 from nodecensus.discovery.scheduling.rejection import Code, Shortage
@@ -34,8 +35,8 @@ def test_assume_and_evict_change_only_the_trial_and_not_its_fork(one):
     trial.assume(one, "n", 2)
     fork = trial.fork()
     trial.evict(slim(RUNNING))
-    assert (left(Trial(trial.cluster_state)), left(fork), left(trial)) == (
-        (5, 5, 109),
+    assert (trial.unchanged("n").unrequested[GPU], left(fork), left(trial)) == (
+        5,
         (1, 1, 107),
         (4, 4, 108),
     )
@@ -60,3 +61,29 @@ def test_a_rejection_has_amounts_and_tells_whether_eviction_could_help(gpus, cou
         Shortage(GPU, gpus, 5),
         could_help,
     )
+
+
+def test_an_added_node_is_in_the_indexes_of_its_own_fork_only():
+    trial = Trial(state_of(snapshot_of(gpu_node("n"))))
+    assert trial.derived(nodes_by_resource) == {GPU: ["n"]}
+    fork = trial.fork()
+    fork.add_node(slim(gpu_node("new", 2)))
+    assert fork.derived(nodes_by_resource) == {GPU: ["n", "new"]}
+    assert (list(fork.selected), fork.node("new").info.accelerators["H100"].free) == (
+        ["n", "new"],
+        2,
+    )
+    assert (list(trial.nodes), trial.derived(nodes_by_resource)) == (["n"], {GPU: ["n"]})
+
+
+def test_a_replaced_node_keeps_its_pods_and_what_was_assumed():
+    trial = Trial(state_of(snapshot_of(gpu_node("n", 4), gpu_pod("p", "n"))))
+    trial.assume(PodInfo(slim(gpu_pod("q", "", 2)).spec), "n")
+    trial.add_node(slim(gpu_node("n", 8)))
+    assert trial.node("n").unrequested[GPU] == 5
+
+
+def test_a_drained_trial_has_only_the_pods_that_stay():
+    trial = Trial(state_of(snapshot_of(gpu_node("n"), gpu_pod("p", "n"), gpu_pod("q", "n", 2))))
+    drained = trial.drained(lambda pod: pod.name == "q")
+    assert [each.node("n").unrequested[GPU] for each in (trial, drained)] == [5, 6]
