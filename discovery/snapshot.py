@@ -133,7 +133,7 @@ class Snapshot:
         )
         job = fit_request.job(self._state)
         self._require_usage()
-        return fit(job, within)
+        return fit(job)
 
     def why(self, name: str, namespace: str | None = None) -> Why:
         """Say why a pod, or a workload given as KIND/NAME, is not running."""

@@ -12,13 +12,13 @@ from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.diagnosis.wording import some, what_would_fit, why_not_now
 from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus
-from nodecensus.discovery.jobs.batches import job_of_submission
 from nodecensus.discovery.jobs.caveats import caveats_of
 from nodecensus.discovery.jobs.evictions import with_preemption
 from nodecensus.discovery.jobs.gangs import place_pod_sets
 from nodecensus.discovery.jobs.nearest import nodes_worth_trying
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSets
+from nodecensus.discovery.jobs.stages import submit
 from nodecensus.discovery.jobs.stored_pods import job_of_pods, shape_of
 from nodecensus.discovery.kube.pod_spec import DEFAULT_SCHEDULER
 from nodecensus.discovery.kube.selector import Selector, selects
@@ -128,7 +128,7 @@ class Judge:
         if status.waiting or status.workload is None:
             return job_of_pods(self._trial.fork(self._new_effort()), status.waiting)
         submission = Submission([status.workload])
-        return job_of_submission(self._state, submission, effort=self._new_effort())
+        return submit(self._trial.fork(self._new_effort()), submission)
 
     def _new_effort(self) -> Effort:
         return Effort(self._steps_for_one, part_of=self._effort)
@@ -145,7 +145,7 @@ class Judge:
 
     def _refusal(self, status: WorkloadStatus) -> str | None:
         assert status.workload is not None
-        job = job_of_submission(self._state, Submission([status.workload]))
+        job = submit(self._trial, Submission([status.workload]))
         quotas = job.trial.quotas.fork()
         # Which of its templates the missing pods are of isn't known, unless all are missing.
         knows_templates = len(job.pod_sets) == 1 or not status.pods

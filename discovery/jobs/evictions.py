@@ -16,10 +16,8 @@ class Preemption:
     victims: tuple[str, ...]  # namespace/name
 
 
-def with_preemption(
-    job: PodSets, outcome: Outcome, within: str | None = None, any_node: bool = False
-) -> Preemption | None:
-    trial, nodes = job.trial, job.trial.selected
+def with_preemption(job: PodSets, outcome: Outcome, any_node: bool = False) -> Preemption | None:
+    trial, nodes, within = job.trial, job.trial.selected, job.within
     if not any(may_preempt(pod_set.replica, trial.cluster) for pod_set in outcome.short()):
         return None
     if within is None:

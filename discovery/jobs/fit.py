@@ -9,11 +9,10 @@ from nodecensus.discovery.causes.caveats import Assumed, Effect, Undecided
 from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.jobs.causes import cause_of
 from nodecensus.discovery.jobs.caveats import caveats_of
-from nodecensus.discovery.jobs.domains import place_within
 from nodecensus.discovery.jobs.evictions import Preemption, with_preemption
-from nodecensus.discovery.jobs.gangs import place_pod_sets
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSetRef, PodSets
+from nodecensus.discovery.jobs.stages import place_job
 from nodecensus.discovery.kube.kinds import BUDGETS
 from nodecensus.discovery.scheduling.rejection import Rejections
 
@@ -48,12 +47,12 @@ class Fit:
     cause: str | None = None  # `limited_by`, more exactly and in words.
 
 
-def fit(job: PodSets, within: str | None = None) -> Fit:
-    outcome = place_job(job, within)
+def fit(job: PodSets) -> Fit:
+    outcome, within = place_job(job), job.within
     caveats = caveats_of(job, outcome)
     if outcome.domain is not None:
         caveats.add(Assumed.DOMAIN, label=within, value=outcome.domain)
-    preemption = with_preemption(job, outcome, within)
+    preemption = with_preemption(job, outcome)
     if job.trial.effort.is_spent:
         caveats.add(Undecided.SEARCH_BOUND)
     if preemption and (why := job.trial.cluster.why_unknown(BUDGETS)):
@@ -90,13 +89,6 @@ def fit(job: PodSets, within: str | None = None) -> Fit:
         domain=outcome.domain,
         cause=cause,
     )
-
-
-def place_job(job: PodSets, within: str | None = None) -> Outcome:
-    nodes = job.trial.selected
-    if within is None:
-        return place_pod_sets(job.trial, job.pod_sets, nodes)
-    return place_within(job.trial, job.pod_sets, nodes, within, place_pod_sets)
 
 
 def _rejections(outcome: Outcome) -> Mapping[str, Rejections]:

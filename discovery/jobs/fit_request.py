@@ -1,32 +1,37 @@
 """What a user asks to place, checked before any cluster is read."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property, partial
 
 import msgspec
+from msgspec.structs import replace
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.basics.trees import check_number
+from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.config import check_namespace
-from nodecensus.discovery.jobs.batches import job_of_submission, job_of_synthetic_pod
-from nodecensus.discovery.jobs.pod_sets import PodSets
+from nodecensus.discovery.jobs.admit import admitted_synthetic_pod
+from nodecensus.discovery.jobs.creation import trial_with
+from nodecensus.discovery.jobs.pod_sets import PodSet, PodSetRef, PodSets
 from nodecensus.discovery.jobs.required_kinds import (
     required_kinds_of_submission,
     required_kinds_of_synthetic_pod,
 )
+from nodecensus.discovery.jobs.stages import submit
 from nodecensus.discovery.kube.kinds import Kinds
 from nodecensus.discovery.kube.names import check_label_key
 from nodecensus.discovery.kube.selector import NodeSelector
 from nodecensus.discovery.scheduling.pod_info import PodInfo, Quantity, replica_of_devices
-from nodecensus.discovery.scheduling.trial import Effort
+from nodecensus.discovery.scheduling.trial import Effort, Trial
 from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.discovery.workloads.submission import Submission, read_submission
 from nodecensus.errors import InputError
 
 
-class FitRequest(msgspec.Struct, frozen=True, kw_only=True):
-    """Either manifests, or a sketch of a replica: some devices, and the fields that follow."""
+class FitRequest(msgspec.Struct, frozen=True, kw_only=True, dict=True):
+    """It has manifests, or else a synthetic pod: `wanted` devices, and the next five fields."""
 
     manifests: object = None
     wanted: DeviceFilter = DeviceFilter()
@@ -59,8 +64,7 @@ class FitRequest(msgspec.Struct, frozen=True, kw_only=True):
     def check(self, most_pods: float = math.inf) -> None:
         """Raise the InputError that `job` would, or one for too many pods."""
         if self.wanted:
-            self._synthetic_pod()
-            pods = self.replicas or 0
+            _, pods = self._synthetic_pod, self.replicas or 0
         else:
             workloads = self._submission("default").workloads
             pods = sum(role.total for each in workloads for role in each.roles)
@@ -77,17 +81,26 @@ class FitRequest(msgspec.Struct, frozen=True, kw_only=True):
 
     def job(self, cluster_state: ClusterState, effort: Effort | None = None) -> PodSets:
         if self.wanted:
-            replicas = 1 if self.replicas is None else self.replicas
-            return job_of_synthetic_pod(
-                cluster_state, self._synthetic_pod(), replicas, self.namespace, effort
+            caveats, replicas = Caveats(), 1 if self.replicas is None else self.replicas
+            pod = admitted_synthetic_pod(
+                cluster_state, self._synthetic_pod, self.namespace, caveats
             )
+            pod_set = PodSet(PodSetRef(), pod, replicas)
+            return PodSets(Trial(cluster_state, effort), [pod_set], caveats, self.within)
         submission = self._submission(cluster_state.default_namespace)
-        return job_of_submission(cluster_state, submission, self.adds_tolerations, effort)
+        trial, refused_objects = trial_with(cluster_state, submission, effort)
+        job = submit(trial, submission, self.adds_tolerations, refused_objects)
+        return replace(job, within=self.within)
 
+    @cached_property
     def _synthetic_pod(self) -> PodInfo:
         return replica_of_devices(
             self.wanted, self.count, self.tolerations, self.node_selector, self.cpu, self.memory
         )
 
-    def _submission(self, default_namespace: str) -> Submission:
-        return read_submission(self.manifests, self.namespace, default_namespace, self.replicas)
+    @cached_property
+    def _submission(self) -> Callable[[str], Submission]:
+        """The manifests are parsed once for each default namespace, and there is usually one."""
+        return cache(
+            partial(read_submission, self.manifests, self.namespace, replicas=self.replicas)
+        )

@@ -1,4 +1,4 @@
-"""What is to be placed."""
+"""A job is a list of PodSets, as in Kueue: some pods that are alike, and how many there are."""
 
 from collections.abc import Hashable
 from typing import NamedTuple
@@ -9,31 +9,35 @@ from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Refusal
 from nodecensus.discovery.scheduling.trial import Trial
+from nodecensus.discovery.workloads.roles import Lifetime
 
 
 class PodSetRef(NamedTuple):
-    """One pod template of one workload."""
+    """One pod template of one workload. All its fields are empty for a synthetic pod."""
 
-    number: int  # Which tells apart those of one name.
-    kind: str
-    name: str
-    role: str
+    number: int = 0  # It tells apart workloads that have the same name.
+    kind: str = ""
+    name: str = ""
+    role: str = ""
 
 
 class PodSet(msgspec.Struct, frozen=True, eq=False):
-    """Pods that are alike."""
+    """Pods as the scheduler gets them, after admission."""
 
     ref: PodSetRef
     replica: PodInfo
     count: int
     refusal: Refusal | None = None
-    gang: Hashable = None  # Batches with the same one depend on where each other goes.
+    gang: Hashable = None  # PodSets that share one are placed together, as they seek each other.
+    lifetime: Lifetime = Lifetime.STAYS
+    existing: int = 0  # The pods of its template that are stored already, beside `count`.
 
 
 class PodSets(msgspec.Struct, frozen=True):
-    trial: Trial  # With the file's other objects created. It is only ever forked.
+    trial: Trial  # It has the other objects of the job's file. Fork it before you change it.
     pod_sets: list[PodSet]
     caveats: Caveats
+    within: str | None = None  # A node label. All the pods must share one value of it.
 
     @property
     def requested(self) -> int:

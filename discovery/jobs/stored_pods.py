@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from msgspec.structs import replace
 
 from nodecensus.discovery.causes.caveats import Caveats
-from nodecensus.discovery.jobs.batches import replica_of
+from nodecensus.discovery.jobs.admit import replica_of
 from nodecensus.discovery.jobs.pod_sets import PodSet, PodSetRef, PodSets
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.device_requests import ClaimSpec
@@ -14,9 +14,10 @@ from nodecensus.discovery.kube.pod_spec import PodClaim, PodSpec
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.trial import Trial
+from nodecensus.discovery.workloads.roles import Lifetime
 
 
-def job_of_pods(trial: Trial, pods: Iterable[Pod]) -> PodSets:
+def job_of_pods(trial: Trial, pods: Iterable[Pod], lifetime: Lifetime = Lifetime.STAYS) -> PodSets:
     shapes: dict[Hashable, list[Pod]] = {}
     for pod in pods:
         shapes.setdefault(shape_of(trial, pod), []).append(pod)
@@ -24,7 +25,8 @@ def job_of_pods(trial: Trial, pods: Iterable[Pod]) -> PodSets:
     caveats, pod_sets = Caveats(), []
     for number, [first, *others] in enumerate(shapes.values()):
         replica = replace(replica_of_pod(trial, first, caveats), stands_for=keys)
-        pod_sets.append(PodSet(PodSetRef(number, "Pod", first.name, ""), replica, 1 + len(others)))
+        ref = PodSetRef(number, "Pod", first.name)
+        pod_sets.append(PodSet(ref, replica, 1 + len(others), lifetime=lifetime))
     return PodSets(trial, pod_sets, caveats)
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 from msgspec import field
 
-from nodecensus.discovery.basics.sharing import shared
+from nodecensus.discovery.basics.sharing import interned, shared
 from nodecensus.discovery.kube.wire import Json, Metadata, Wire, decode, unix_time
 
 _ENDINGS = ("Complete", "Completed", "Succeeded", "Failed")
@@ -32,12 +32,16 @@ class StoredWorkload(msgspec.Struct, frozen=True, gc=False):
     resource_version: str = ""
     # JSON, since `workloads/` reads it only of the few that lack pods. None if it needn't be.
     spec: bytes | None = None
+    labels: dict[str, str] = {}
     annotations: dict[str, str] = {}  # Only those that place its pods.
     created: float | None = None  # Unix time.
     succeeded: int = 0  # Of a Job's pods, as is the next.
     failed: int = 0
     failure: str | None = None  # Why its controller can't create pods, if it says so.
     is_part: bool = False  # A workload that we read has made it, and it is judged with that one.
+    has_ended: bool = False
+    finished: dict[str, int] = {}  # By role: a JobSet's Jobs, or a Kubeflow job's pods.
+    condition: str | None = None  # The last of its conditions that has a message.
 
 
 class _OwnerReference(Wire):
@@ -61,6 +65,7 @@ class OwnedMetadata(Metadata):
 
 
 class _WorkloadMetadata(OwnedMetadata):
+    labels: dict[str, str] = field(default_factory=dict)
     annotations: dict[str, str] = field(default_factory=dict)
     creation_timestamp: datetime | None = None
     deletion_timestamp: str | None = None
@@ -76,12 +81,19 @@ class _Phase(Wire):
     phase: str = ""
 
 
+class _RoleStatus(Wire):
+    name: str = ""
+    succeeded: int = 0
+
+
 class _Status(Wire):
     conditions: tuple[_Condition, ...] | None = None
     succeeded: int = 0
     failed: int = 0
     job_deployment_status: str = ""  # Of a RayJob.
     state: _Phase | str = ""  # Volcano's has a phase.
+    replicated_jobs_status: tuple[_RoleStatus, ...] | None = None
+    replica_statuses: dict[str, _RoleStatus | None] | None = None
 
 
 class _Workload(Wire):
@@ -103,6 +115,9 @@ def decode_workload(
     phase = status.state.phase if isinstance(status.state, _Phase) else status.job_deployment_status
     has_ended = metadata.deletion_timestamp or any(each in _ENDINGS for each in (*holding, phase))
     is_part = metadata.controller is not None and stands_for_its_parts(metadata.controller)
+    of_job_set = {role.name: role for role in status.replicated_jobs_status or ()}
+    roles = (status.replica_statuses or of_job_set).items()
+    said = [f"{said.type}: {said.message}" for said in status.conditions or () if said.message]
     return StoredWorkload(
         **metadata.identity(namespaced=True),
         controller=metadata.controller,
@@ -113,4 +128,8 @@ def decode_workload(
         failed=status.failed,
         failure=holding.get("ReplicaFailure"),
         is_part=is_part,
+        labels=shared(interned(metadata.labels)),
+        has_ended=bool(has_ended),
+        finished={name: role.succeeded for name, role in roles if role and role.succeeded},
+        condition=said[-1] if said else None,
     )

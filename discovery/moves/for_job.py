@@ -6,10 +6,10 @@ from nodecensus.discovery.basics.spelling import listed
 from nodecensus.discovery.causes.caveats import Assumed, Caveats, Effect, PlanRisk, PlanWarning
 from nodecensus.discovery.jobs.causes import CAPACITY, cause_of
 from nodecensus.discovery.jobs.caveats import caveats_of
-from nodecensus.discovery.jobs.fit import place_job
 from nodecensus.discovery.jobs.gangs import place_pod_sets
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSets
+from nodecensus.discovery.jobs.stages import place_job
 from nodecensus.discovery.moves.blockers import blockers_of_job
 from nodecensus.discovery.moves.bounds import fewest_for_several, lacks_devices
 from nodecensus.discovery.moves.contention import note_contention_for_job

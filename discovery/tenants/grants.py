@@ -11,7 +11,7 @@ from nodecensus.discovery.causes.caveats import Caveats, Effect
 from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.config import check_namespace
-from nodecensus.discovery.jobs.batches import admitted_synthetic_pod
+from nodecensus.discovery.jobs.admit import admitted_synthetic_pod
 from nodecensus.discovery.jobs.caveats import note_chosen_nodes
 from nodecensus.discovery.kube.selector import NodeSelector, selects
 from nodecensus.discovery.scheduling.placement import place

@@ -8,6 +8,7 @@ from nodecensus.discovery.kube.wire import Wire
 from nodecensus.discovery.workloads.roles import (
     NEW_REVISION,
     Count,
+    Lifetime,
     Role,
     Template,
     VolumeTemplate,
@@ -19,6 +20,10 @@ from nodecensus.discovery.workloads.roles import (
 class ReplicaSetSpec(WorkloadSpec):
     template: Template
     replicas: Count = 1
+
+    @property
+    def lifetime(self) -> Lifetime:
+        return Lifetime.STAYS
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
         yield Role("", self.template, self.replicas)
@@ -80,6 +85,12 @@ class JobSpec(WorkloadSpec):
     backoff_limit_per_index: Count | None = None
     pod_failure_policy: _FailurePolicy = field(default_factory=_FailurePolicy)
     pod_replacement_policy: str = ""
+    completion_mode: str = ""
+
+    @property
+    def lifetime(self) -> Lifetime:
+        is_gang = self.completion_mode == "Indexed" and self.parallelism == self.completions
+        return Lifetime.TOGETHER if is_gang else Lifetime.FINISHES
 
     @property
     def pods_at_once(self) -> int:
@@ -100,6 +111,10 @@ class JobTemplate(Wire):
 
 class CronJobSpec(WorkloadSpec):
     job_template: JobTemplate
+
+    @property
+    def lifetime(self) -> Lifetime:
+        return self.job_template.spec.lifetime
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
         return self.job_template.spec.roles(metadata)

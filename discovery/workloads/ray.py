@@ -12,6 +12,7 @@ from nodecensus.discovery.kube.pod_spec import WirePodSpec
 from nodecensus.discovery.kube.wire import Wire
 from nodecensus.discovery.workloads.roles import (
     Count,
+    Lifetime,
     Role,
     Template,
     WorkloadSpec,
@@ -53,6 +54,12 @@ class RayClusterSpec(WorkloadSpec):
     worker_group_specs: tuple[_Workers, ...] = ()
     enable_in_tree_autoscaling: bool = False
     autoscaler_options: _AutoscalerOptions = field(default_factory=_AutoscalerOptions)
+
+    @property
+    def lifetime(self) -> Lifetime:
+        """Only the head and each group's minimum have to run together."""
+        has_more = any(group.replicas > group.min_replicas for group in self.worker_group_specs)
+        return Lifetime.STAYS if has_more else Lifetime.TOGETHER
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
         def labels(group: _Group, node_type: str, name: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """What each kind of workload is read into: its pod templates, and how many pods each makes."""
 
 from collections.abc import Iterator, Mapping
+from enum import Enum, auto
 from typing import Annotated
 
 import msgspec
@@ -13,6 +14,14 @@ from nodecensus.discovery.kube.wire import Wire
 Count = Annotated[int, msgspec.Meta(ge=0)]
 # For a label that a controller fills with a hash or a uid: no running pod has the new pods' value.
 NEW_REVISION = "new-revision"
+
+
+class Lifetime(Enum):
+    """Whether a workload's waiting pods can ever get the room of its running ones."""
+
+    TOGETHER = auto()  # None can finish until all of them run, as in distributed training.
+    FINISHES = auto()  # Each pod is independent, and gives its room back when it is done.
+    STAYS = auto()  # Each pod is independent, and keeps its room, as a server does.
 
 
 class WrittenMetadata(Wire):
@@ -51,6 +60,8 @@ class Role(msgspec.Struct, frozen=True):
     volume_templates: tuple[VolumeTemplate, ...] = ()
     first_ordinal: int | None = None  # Of a StatefulSet, whose pods find their old volumes by it.
     unchecked: tuple[Unchecked, ...] = ()
+    after: tuple[str, ...] = ()  # The roles that must finish before this one's pods are made.
+    existing: int = 0  # Of a stored workload: the pods that it has already, beside `pods`.
 
     @property
     def total(self) -> int:
@@ -67,9 +78,8 @@ class WorkloadSpec(Wire, kw_only=True):
         return self.suspend
 
     @property
-    def runs_in_stages(self) -> bool:
-        """Then its pods never all run at once."""
-        return False
+    def lifetime(self) -> Lifetime:
+        return Lifetime.TOGETHER  # As for most operators' kinds.
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
         raise NotImplementedError

@@ -48,6 +48,7 @@ class LeaderWorkerSetSpec(WorkloadSpec):
 
 
 class _Dependency(Wire):
+    name: str = ""
     status: str = ""
 
 
@@ -88,9 +89,5 @@ class JobSetSpec(WorkloadSpec):
                     excludes_other_namespaces=True,
                 ),
                 unchecked=tuple(unchecked),
+                after=tuple(other.name for other in each.depends_on if other.status == "Complete"),
             )
-
-    @property
-    def runs_in_stages(self) -> bool:
-        waits = (each.status for job in self.replicated_jobs for each in job.depends_on)
-        return "Complete" in waits

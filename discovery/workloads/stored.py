@@ -25,9 +25,9 @@ def stored_workload(kind: ApiKind[StoredWorkload], stored: StoredWorkload) -> Wo
     elif isinstance(spec, JobSpec) and stored.succeeded:  # A work queue, which is draining.
         return None
     namespace, _, name = stored.key.partition("/")
-    metadata = WrittenMetadata(name, namespace, annotations=stored.annotations)
+    metadata = WrittenMetadata(name, namespace, stored.labels, stored.annotations)
     roles = tuple(spec.roles(metadata))
-    return Workload(_row(kind), metadata, roles, spec.is_suspended, spec.runs_in_stages, True)
+    return Workload(_row(kind), metadata, roles, spec.is_suspended, spec.lifetime, True)
 
 
 def fields_read(kind: ApiKind[StoredWorkload], stored: StoredWorkload) -> object:

@@ -17,7 +17,13 @@ from nodecensus.discovery.kube.wire import Wire
 from nodecensus.discovery.workloads.built_in import ReplicaSetSpec
 from nodecensus.discovery.workloads.client_models import Manifest, as_manifests
 from nodecensus.discovery.workloads.near_misses import refuse_near_misses
-from nodecensus.discovery.workloads.roles import Role, Template, WorkloadSpec, WrittenMetadata
+from nodecensus.discovery.workloads.roles import (
+    Lifetime,
+    Role,
+    Template,
+    WorkloadSpec,
+    WrittenMetadata,
+)
 from nodecensus.discovery.workloads.table import (
     OPAQUE_KINDS,
     WORKLOAD_KINDS,
@@ -54,7 +60,7 @@ class Workload(msgspec.Struct, frozen=True):
     metadata: WrittenMetadata  # With its namespace filled in.
     roles: tuple[Role, ...]
     is_suspended: bool = False
-    runs_in_stages: bool = False
+    lifetime: Lifetime = Lifetime.STAYS
     is_stored: bool = False
 
     def __str__(self) -> str:
@@ -139,7 +145,7 @@ def _workload(kind: WorkloadKind, metadata: WrittenMetadata, manifest: Manifest)
         raise InputError("it has no pod template")
     for role in roles:
         check_pod_spec(role.template.spec)
-    return Workload(kind, metadata, roles, spec.is_suspended, spec.runs_in_stages)
+    return Workload(kind, metadata, roles, spec.is_suspended, spec.lifetime)
 
 
 def _created(kind: ApiKind[Any], metadata: WrittenMetadata, manifest: Manifest) -> Any:

@@ -65,7 +65,9 @@ _ANNOTATIONS = (
     INDEX_FAILURES,
 )
 _WORKLOAD_STATUS = _whole(
-    "succeeded failed jobDeploymentStatus", conditions=_CONDITIONS, state=_whole("phase")
+    "succeeded failed jobDeploymentStatus replicatedJobsStatus replicaStatuses",
+    conditions=_CONDITIONS,
+    state=_whole("phase"),
 )
 _SHAPES: dict[ApiKind[Any], Shape] = {  # Beside the metadata, which is all that the others need.
     NODES: {

@@ -22,7 +22,7 @@ def fit_document(
     snapshot: Snapshot, fit_request: FitRequest, effort: Effort | None = None
 ) -> FitDocument:
     snapshot.discover_usage()  # Unknown usage is an error, and not a "no".
-    answer = fit(fit_request.job(state_of(snapshot), effort), fit_request.within)
+    answer = fit(fit_request.job(state_of(snapshot), effort))
     common = common_fields(snapshot, *absent_device_warnings(snapshot, fit_request.wanted))
     return FitDocument(**fields_of(answer), **common)
 

@@ -1,10 +1,13 @@
-"""The pods that a workload's controller would send to the API server."""
+"""The first step of a job: work out the pods that each controller would send to the API server."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.causes.caveats import Assumed, Caveats, Unchecked, Undecided
+from nodecensus.discovery.causes.facts import Own
+from nodecensus.discovery.jobs.pod_sets import PodSetRef
 from nodecensus.discovery.kube.affinity import PodAffinityTerm
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import VOLUME_CLAIMS
@@ -16,19 +19,66 @@ from nodecensus.discovery.kube.pod_spec import (
     WireVolume,
 )
 from nodecensus.discovery.kube.selector import Requirement
+from nodecensus.discovery.scheduling.other_schedulers import note_marks
 from nodecensus.discovery.workloads.roles import NEW_REVISION, Groups, Role
 from nodecensus.discovery.workloads.submission import Workload
 from nodecensus.errors import InputError
 
-MOST_GROUPS = 2000  # Of those that have to be told apart.
+MOST_GROUPS = 2000  # This limit applies only where affinity or spread tells the groups apart.
 
 
 class Group(NamedTuple):
-    number: int | None  # None stands for all the groups at once.
+    number: int | None  # None if the groups need not be told apart, so that one stands for all.
     labels: Mapping[str, str]
 
 
-def specs_of(workload: Workload, role: Role, cluster: Cluster) -> Iterator[tuple[WirePodSpec, int]]:
+class RequestedPodSet(NamedTuple):
+    """Pods as their controller makes them, before any queue or admission has changed them."""
+
+    ref: PodSetRef
+    workload: Workload
+    role: Role
+    group: Group
+    spec: WirePodSpec
+    pods: int
+    gang: Hashable
+
+
+def expand(
+    workloads: Sequence[Workload], cluster: Cluster, caveats: Caveats
+) -> list[RequestedPodSet]:
+    roles = [(workload, role) for workload in workloads for role in workload.roles]
+    pod_sets = []
+    for number, (workload, role) in enumerate(roles):
+        _note_template(workload, role, caveats if role.total else Caveats())
+        ref = PodSetRef(number, workload.kind.name, workload.metadata.name, role.name)
+        seeks_pods = any(own.template.spec.affinity.pod_affinity.required for own in workload.roles)
+        for spec, count in _specs_of(workload, role, cluster):
+            for group in _groups_of(workload, role):
+                gang: Hashable = id(workload) if seeks_pods else None
+                pods = count * (role.groups.count if role.groups else 1)
+                if role.groups and group.number is not None:
+                    gang, pods = (id(workload), role.groups.name, group.number), count
+                pod_sets.append(RequestedPodSet(ref, workload, role, group, spec, pods, gang))
+    return pod_sets
+
+
+def _note_template(workload: Workload, role: Role, caveats: Caveats) -> None:
+    for code in role.unchecked:
+        caveats.add(code)
+    for metadata in (workload.metadata, role.template.metadata):
+        note_marks(metadata.labels | metadata.annotations, caveats)
+    if role.template.spec.node_name:
+        caveats.add(Unchecked.NODE_NAME)
+    if workload.is_suspended:
+        caveats.add(Assumed.RESUMED, workload=Own(str(workload)))
+    if role.after:
+        caveats.add(Undecided.STAGES, workload=Own(str(workload)))
+
+
+def _specs_of(
+    workload: Workload, role: Role, cluster: Cluster
+) -> Iterator[tuple[WirePodSpec, int]]:
     """Yield each spec with its count in a group. A StatefulSet's pod gets its old volumes back."""
     old = _ordinals_with_claims(workload, role, cluster)
     for ordinal in old:
@@ -37,7 +87,7 @@ def specs_of(workload: Workload, role: Role, cluster: Cluster) -> Iterator[tuple
         yield _with_volumes(workload, role, cluster, None), role.pods - len(old)
 
 
-def groups_of(workload: Workload, role: Role) -> list[Group]:
+def _groups_of(workload: Workload, role: Role) -> list[Group]:
     groups, labels = role.groups, {**role.template.metadata.labels, **role.labels}
     if groups is None or not groups.count or not _are_told_apart(workload, groups):
         return [Group(None, labels)]

@@ -1,0 +1,135 @@
+"""The third step of a job: pass its pods through the API server's admission."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from nodecensus.discovery.causes.caveats import Caveats, Unchecked, Undecided
+from nodecensus.discovery.causes.facts import Own
+from nodecensus.discovery.cluster_state import ClusterState
+from nodecensus.discovery.jobs.creation import ObjectId, id_of
+from nodecensus.discovery.jobs.expand import RequestedPodSet, with_exclusive_topology
+from nodecensus.discovery.jobs.pod_sets import PodSet
+from nodecensus.discovery.kube.cluster import Cluster
+from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, CLAIMS, DEVICE_CLASSES, VOLUME_CLAIMS
+from nodecensus.discovery.kube.pod_requests import Container, Resources
+from nodecensus.discovery.kube.pod_spec import PodSpec, WirePodSpec, slim_pod_spec
+from nodecensus.discovery.kube.quantity import format_amount, is_extended
+from nodecensus.discovery.scheduling import other_schedulers
+from nodecensus.discovery.scheduling.admission import admit, priority
+from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
+from nodecensus.discovery.scheduling.pod_info import PodInfo
+from nodecensus.discovery.scheduling.rejection import Refusal, RefusedError
+from nodecensus.discovery.scheduling.trial import Trial
+from nodecensus.discovery.workloads.submission import Submission, Workload
+
+IMPLICIT_CLASS = "deviceclass.resource.kubernetes.io/"  # Each DeviceClass has such a resource name.
+
+
+@dataclass
+class Admission:
+    trial: Trial
+    submission: Submission
+    adds_tolerations: bool | None
+    refused_objects: Mapping[ObjectId, Refusal]  # Those of the job's file that a quota has refused.
+    caveats: Caveats
+
+    def __post_init__(self) -> None:
+        # All the groups of a role have one spec, which is admitted once.
+        self._by_spec: dict[tuple[int, int], tuple[AdmissionRequest, Refusal | None]] = {}
+
+    def admit(self, requested: RequestedPodSet) -> PodSet:
+        ref, workload, role, group, written, count, gang = requested
+        if (key := (ref.number, id(written))) not in self._by_spec:
+            caveats = self.caveats if role.total else Caveats()
+            self._by_spec[key] = self._admit_spec(workload, written, caveats)
+        pod, refusal = self._by_spec[key]
+        spec = with_exclusive_topology(slim_pod_spec(pod.spec, group.labels), role.groups, group)
+        replica = replace(
+            replica_of(spec, pod.namespace, group.labels, self.trial.cluster, pod.caveats),
+            node_name=pod.spec.node_name or None,
+            tenant=pod.namespace,
+            tenant_pool=self.trial.config.tenant(pod.namespace).pool(),
+            quota_charges=pod.quota_charges,
+            lacks_tolerations=pod.lacks_tolerations,
+        )
+        return PodSet(ref, replica, count, refusal, gang, workload.lifetime, role.existing)
+
+    def _admit_spec(
+        self, workload: Workload, spec: WirePodSpec, caveats: Caveats
+    ) -> tuple[AdmissionRequest, Refusal | None]:
+        namespace, cluster = workload.metadata.namespace, self.trial.cluster
+        claims = []
+        for claim in spec.resource_claims:
+            key = f"{namespace}/{claim.resource_claim_template_name}"
+            is_stored = key in cluster.all(CLAIM_TEMPLATES)
+            if key in self.submission.operators_templates and not is_stored:
+                caveats.add(Unchecked.OPERATORS_TEMPLATE, key=Own(key))
+            else:
+                claims.append(claim)
+        spec = replace(spec, resource_claims=tuple(claims))
+        pod = AdmissionRequest(spec, namespace, cluster, caveats, self.adds_tolerations)
+        try:
+            admit(pod)
+        except RefusedError as error:
+            return pod, error.refusal
+        volumes = (each.persistent_volume_claim for each in spec.volumes)
+        needed = [
+            id_of(workload),
+            *((CLAIMS.name, f"{namespace}/{each.resource_claim_name}") for each in claims),
+            *((VOLUME_CLAIMS.name, f"{namespace}/{each.claim_name}") for each in volumes if each),
+        ]
+        return pod, next(filter(None, map(self.refused_objects.get, needed)), None)
+
+
+def admitted_synthetic_pod(
+    cluster_state: ClusterState, replica: PodInfo, namespace: str | None, caveats: Caveats
+) -> PodInfo:
+    """Without a namespace only the default PriorityClass applies, which is the cluster's."""
+    if namespace is None:
+        pod = AdmissionRequest(
+            WirePodSpec(), cluster_state.default_namespace, cluster_state.cluster, caveats
+        )
+        priority.resolve(pod)
+        default = slim_pod_spec(pod.spec, {})
+        ranked = replace(replica.spec, priority=default.priority, may_preempt=default.may_preempt)
+        return replace(replica, spec=ranked, namespace=cluster_state.default_namespace)
+    pool = cluster_state.config.tenant(namespace).pool()
+    requests = {name: format_amount(name, each) for name, each in replica.spec.requests.items()}
+    spec = WirePodSpec(containers=[Container(resources=Resources(limits=requests))])
+    pod = AdmissionRequest(spec, namespace, cluster_state.cluster, caveats, is_synthetic=True)
+    admit(pod)
+    admitted = slim_pod_spec(pod.spec, {})
+    return replace(
+        replica,
+        spec=replace(
+            admitted, tolerations=replica.spec.tolerations, node_selector=replica.spec.node_selector
+        ),
+        namespace=namespace,
+        tenant=namespace,
+        tenant_pool=pool,
+        quota_charges=pod.quota_charges,
+    )
+
+
+def replica_of(
+    spec: PodSpec, namespace: str, labels: Mapping[str, str], cluster: Cluster, caveats: Caveats
+) -> PodInfo:
+    """Describe, for the scheduler, a pod that has passed admission."""
+    spec = other_schedulers.as_kube_scheduler_sees(spec, cluster, caveats)
+    classes = _device_classes(spec, cluster, caveats)
+    return PodInfo(spec, namespace=namespace, labels=labels, device_classes=classes)
+
+
+def _device_classes(spec: PodSpec, cluster: Cluster, caveats: Caveats) -> dict[str, str]:
+    """Return the class through which DRA serves each extended resource. The newest one counts."""
+    found = {}
+    resources = list(filter(is_extended, spec.requests))
+    for each in sorted(cluster.all(DEVICE_CLASSES).values(), key=lambda each: each.created):
+        for name in (each.extended_resource, IMPLICIT_CLASS + each.name):
+            if name in resources:
+                found[name] = each.name
+    if resources and cluster.slices_by_node and (why := cluster.why_unknown(DEVICE_CLASSES)):
+        caveats.add(Undecided.DRA_RESOURCES, resources=Own(tuple(resources)), why=why)
+    return found

@@ -1,0 +1,46 @@
+"""The stages that a job passes on its way to the nodes: expand, queue, admit and place."""
+
+from collections.abc import Collection, Mapping
+
+from nodecensus.discovery.causes.caveats import Caveats, Unchecked
+from nodecensus.discovery.causes.facts import Own
+from nodecensus.discovery.jobs.admit import Admission
+from nodecensus.discovery.jobs.creation import ObjectId
+from nodecensus.discovery.jobs.domains import place_within
+from nodecensus.discovery.jobs.expand import RequestedPodSet, expand
+from nodecensus.discovery.jobs.gangs import place_pod_sets
+from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSets
+from nodecensus.discovery.scheduling.rejection import Refusal
+from nodecensus.discovery.scheduling.trial import Trial
+from nodecensus.discovery.workloads.submission import Submission
+
+
+def submit(
+    trial: Trial,
+    submission: Submission,
+    adds_tolerations: bool | None = None,
+    refused_objects: Mapping[ObjectId, Refusal] | None = None,
+) -> PodSets:
+    """Take a job through the stages before the scheduler. `place_job` is the last one."""
+    caveats = Caveats()
+    requested = expand(submission.workloads, trial.cluster, caveats)
+    queued = queue(requested)
+    admission = Admission(trial, submission, adds_tolerations, refused_objects or {}, caveats)
+    admitted = [admission.admit(pod_set) for pod_set in queued]
+    for workload in submission.opaque:
+        caveats.add(Unchecked.OPAQUE_WORKLOAD, workload=Own(workload))
+    return PodSets(trial, admitted, caveats)
+
+
+def queue(pod_sets: list[RequestedPodSet]) -> list[RequestedPodSet]:
+    """No queue is modelled, so every job passes unchanged. A queue label is `unchecked`."""
+    return pod_sets
+
+
+def place_job(job: PodSets, nodes: Collection[str] | None = None) -> Outcome:
+    """Place the pods on a fork of the job's trial, by default on any of the selected nodes."""
+    nodes = job.trial.selected if nodes is None else nodes
+    if job.within is None:
+        return place_pod_sets(job.trial, job.pod_sets, nodes)
+    return place_within(job.trial, job.pod_sets, nodes, job.within, place_pod_sets)
