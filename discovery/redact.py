@@ -1,6 +1,7 @@
-"""A Snapshot whose warnings and reasons name no pod, workload or namespace.
+"""A Snapshot whose answers and warnings name no pod, workload or namespace.
 
-They are written anew, not searched for names: an API server's error or a decoder's can quote any.
+Warnings are written anew and not searched for names, since an error of the API server or of a
+decoder can quote any name.
 """
 
 import dataclasses
@@ -33,6 +34,7 @@ def redact(snapshot: Snapshot) -> Snapshot:
     return dataclasses.replace(
         snapshot,
         warnings=tuple(warnings),
+        _shows_names=False,
         _state=replace(cluster_state, cluster=cluster, why_usage_is_unknown=why_unknown),
     )
 

@@ -11,10 +11,11 @@ from nodecensus.discovery.accelerators.device_filter import DeviceFilter, device
 from nodecensus.discovery.accelerators.node_info import Accelerator, NodeInfo, NodeState, node_usage
 from nodecensus.discovery.accelerators.rows import UnitKind
 from nodecensus.discovery.basics.frozen import FrozenDict
+from nodecensus.discovery.causes.wording import Audience, Wording
 from nodecensus.discovery.cluster_state import ClusterState
+from nodecensus.discovery.diagnosis.fit import Fit, fit
 from nodecensus.discovery.diagnosis.pending import Waiting, pending
 from nodecensus.discovery.diagnosis.why import Why, make_room_for, why
-from nodecensus.discovery.jobs.fit import Fit, fit
 from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.selector import NodeSelector, Selector, selects
 from nodecensus.discovery.moves.drain import empty_nodes, nodes_to_empty
@@ -25,6 +26,7 @@ from nodecensus.discovery.reports.narrowing import held_in, with_only
 from nodecensus.discovery.reports.summary import Summary, summarize
 from nodecensus.discovery.reports.usage import usage_by
 from nodecensus.discovery.scheduling.pod_info import Quantity
+from nodecensus.discovery.scheduling.trial import MOST_STEPS, Effort
 from nodecensus.discovery.tenants.grants import Grant, Limiter, Request, grant
 from nodecensus.discovery.tenants.shares import TenantShare, tenant_shares
 from nodecensus.discovery.workloads.client_models import Manifest
@@ -47,6 +49,7 @@ class Snapshot:
 
     _state: ClusterState = field(repr=False)
     _tenant_view: _TenantView | None = field(default=None, repr=False)
+    _shows_names: bool = field(default=True, repr=False)
 
     def discover_nodes(self) -> dict[str, NodeInfo]:
         """Return every accelerator node, in dicts that the caller may change."""
@@ -131,21 +134,19 @@ class Snapshot:
             within=within,
             extended_resource_toleration=extended_resource_toleration,
         )
-        job = fit_request.job(self._state)
-        self._require_usage()
-        return fit(job)
+        return answer_fit(self, fit_request)
 
     def why(self, name: str, namespace: str | None = None) -> Why:
         """Say why a pod, or a workload given as KIND/NAME, is not running."""
         self._require_usage()
-        return why(self._state, name, self._namespace(namespace))
+        return why(self._state, name, self._namespace(namespace), self._wording(Audience.OWNER))
 
     def pending(self, namespace: str | None = None) -> list[Waiting]:
         """Return each workload that waits for accelerators, the oldest first."""
         self._require_usage()
         if namespace is None and self._tenant_view:
             namespace = self._tenant_view.namespace
-        return pending(self._state, namespace)
+        return pending(self._state, namespace, self._wording(Audience.ANYONE))
 
     def make_room(
         self,
@@ -167,10 +168,12 @@ class Snapshot:
             raise InputError("make_room takes one of a name, nodes, or fit's arguments but within")
         self._require_usage()
         if name is not None:
-            return make_room_for(self._state, name, self._namespace(namespace))
+            return make_room_for(
+                self._state, name, self._namespace(namespace), self._wording(Audience.OWNER)
+            )
         if empties:
             return empty_nodes(self._state, nodes_to_empty(self._state, node, selector))
-        return make_room(self._fit_request(namespace=namespace, **fit_request).job(self._state))
+        return make_room_for_request(self, self._fit_request(namespace=namespace, **fit_request))
 
     def grant(self, requests: Iterable[Request], limiters: Sequence[Limiter] = ()) -> list[Grant]:
         """Answer requests in order, each grant counting against those that follow."""
@@ -193,6 +196,9 @@ class Snapshot:
         view = self._tenant_view
         return given or (view.namespace if view else self._state.default_namespace)
 
+    def _wording(self, audience_without_names: Audience) -> Wording:
+        return Wording(Audience.ADMINISTRATOR if self._shows_names else audience_without_names)
+
     def _require_usage(self) -> None:
         self.discover_usage()
 
@@ -203,6 +209,18 @@ class Snapshot:
 def state_of(snapshot: Snapshot) -> ClusterState:
     """It is no method, since a ClusterState is not part of the public API."""
     return snapshot._state
+
+
+def answer_fit(snapshot: Snapshot, request: FitRequest, steps: int = MOST_STEPS) -> Fit:
+    """Answer a request that is parsed already, as does the next function."""
+    job = request.job(snapshot._state, Effort(steps))
+    snapshot._require_usage()
+    return fit(job, snapshot._wording(Audience.OWNER))
+
+
+def make_room_for_request(snapshot: Snapshot, request: FitRequest) -> Plan:
+    snapshot._require_usage()
+    return make_room(request.job(snapshot._state))
 
 
 def narrowed(snapshot: Snapshot, wanted: DeviceFilter) -> Snapshot:

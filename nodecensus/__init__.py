@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from nodecensus.discovery.accelerators.node_info import Accelerator, NodeInfo
+    from nodecensus.discovery.causes.facts import ObjectRef
+    from nodecensus.discovery.causes.wording import CauseReport
+    from nodecensus.discovery.diagnosis.fit import Fit, WorkloadFit
     from nodecensus.discovery.diagnosis.pending import Waiting
     from nodecensus.discovery.diagnosis.why import Why
     from nodecensus.discovery.jobs.evictions import Preemption
-    from nodecensus.discovery.jobs.fit import Fit, WorkloadFit
     from nodecensus.discovery.kube.nodes import Taint
     from nodecensus.discovery.moves.plan import Plan
     from nodecensus.discovery.reports.summary import ModelSummary, Summary
@@ -33,6 +35,7 @@ __all__ = [
     "Accelerator",
     "BlockingDiscovery",
     "CapacityDiscovery",
+    "CauseReport",
     "ClusterError",
     "Discovery",
     "Fit",
@@ -44,6 +47,7 @@ __all__ = [
     "NodeDiscovery",
     "NodeInfo",
     "NodecensusError",
+    "ObjectRef",
     "Plan",
     "Preemption",
     "Request",
@@ -66,11 +70,13 @@ __all__ = [
 _HOMES = {
     "library.awaitable": ("Discovery", "open_discovery"),
     "library.blocking": ("BlockingDiscovery", "connect"),
+    "discovery.causes.facts": ("ObjectRef",),
+    "discovery.causes.wording": ("CauseReport",),
     "discovery.diagnosis.pending": ("Waiting",),
     "discovery.diagnosis.why": ("Why",),
     "discovery.moves.plan": ("Plan",),
     "discovery.jobs.evictions": ("Preemption",),
-    "discovery.jobs.fit": ("Fit", "WorkloadFit"),
+    "discovery.diagnosis.fit": ("Fit", "WorkloadFit"),
     "discovery.tenants.grants": ("Grant", "Limiter", "Request"),
     "discovery.accelerators.node_info": ("Accelerator", "NodeInfo"),
     "discovery.snapshot": ("Snapshot",),

@@ -5,24 +5,28 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 _LONGEST_NAME = 317  # A prefix of 253, a slash and 63.
+_NEAR = 0.6  # The likeness from which difflib calls two texts a close match.
 _TYPO_LENGTH = 2
 _MOST_LISTED = 10
 
 
-def nearest(names: Iterable[str], known: Collection[str]) -> str | None:
-    """Return the known name that is most like any of these, or None if there is none."""
+def nearest(
+    names: Iterable[str], known: Collection[str], least_likeness: float = _NEAR
+) -> str | None:
+    """Return the known name that is most like any of these, or None if none is near."""
 
     def likeness(pair: tuple[str, str]) -> float:
         return difflib.SequenceMatcher(None, pair[0].casefold(), pair[1].casefold()).ratio()
 
     pairs = [(name[:_LONGEST_NAME], candidate) for name in names for candidate in sorted(known)]
-    return max(pairs, key=likeness)[1] if pairs else None
+    best = max(pairs, key=likeness, default=None)
+    return best[1] if best and likeness(best) >= least_likeness else None
 
 
 def suggest(name: str, known: Collection[str]) -> str:
-    """Return a clause that offers the nearest known name, or nothing if none is known."""
+    """Return a clause that offers the nearest known name, or nothing if none is near."""
     containing = [candidate for candidate in known if name.casefold() in candidate.casefold()]
-    found = nearest([name], containing or known)
+    found = nearest([name], containing, 0) or nearest([name], known)
     return f"; the nearest is {found}" if found else ""
 
 

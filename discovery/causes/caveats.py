@@ -105,6 +105,7 @@ class Assumed(CaveatCode):
     DOMAIN = "the pods are given the node selector {label}={value}"
     PREEMPTION_ORDER = "the largest pods preempt first; in another order, more or fewer may fit"
     NO_BUDGET_FOR_VICTIMS = "no PodDisruptionBudget steers the choice of victims: {why}"
+    NO_MOVES = "no moves make room for it; make-room searches further than this answer did"
     NO_BUDGET = "no PodDisruptionBudget forbids it: {why}"
     BUDGET_REFILLS = "each replacement becomes ready, and so refills the budget {budgets}"
     SAME_TEMPLATE = "a like pod is admitted in place of {pods}: no template was read"

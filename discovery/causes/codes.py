@@ -109,7 +109,7 @@ class CauseCode(Enum):
     )
     NO_NODES = _placement("The cluster has no nodes.", "An administrator can add nodes.")
     UNKNOWN_RESOURCE = _placement(
-        "No node offers {resources:the devices that it asks for}. The nodes offer {offered}.",
+        "No node has {resources:the devices that it asks for}; the nodes offer {offered}.{nearest}",
         "Its owner can check the resource's name, or an administrator can add such nodes.",
     )
     NO_SUCH_DEVICES = _placement(
@@ -117,11 +117,11 @@ class CauseCode(Enum):
         "Its owner can ask for other devices, or an administrator can add such nodes.",
     )
     POD_TOO_LARGE = _placement(
-        "It asks for {asked}, and a pod of at most {most} would fit on an empty node.",
+        "It asks for {asked}, and {limit}.",
         "Its owner can ask for less in each pod, or an administrator can add larger nodes.",
     )
     TOO_MANY_PODS = _placement(
-        "Only {placed} of its {pods} can run, even with no other workload. {lifetime}",
+        "Only {placed} of its {pods} can run, even with no other workload.{details}",
         "Its owner can ask for fewer pods, or an administrator can add nodes.",
     )
     NO_FREE_DEVICES = _placement(
@@ -133,7 +133,7 @@ class CauseCode(Enum):
         "Wait for other pods to finish, or ask for less in each pod.",
     )
     CORDONED = _placement(
-        "It could run on {nodes}, but for a cordon.",
+        "It could run on {nodes}, but a cordon keeps new pods off.",
         "An administrator can lift the cordon with `kubectl uncordon` after the maintenance.",
     )
     TAINT = _placement(
@@ -143,6 +143,10 @@ class CauseCode(Enum):
     NODE_SELECTOR = _placement(
         "It selects {wanted:other nodes}, but the nodes that could run it have {labels}.",
         "Its owner can correct its node selector or node affinity.",
+    )
+    NODE_NAME = _placement(
+        "Its nodeName is {name:set}, and that node can't run it.",
+        "Its owner can remove the nodeName.",
     )
     TENANT_POOL = _placement(
         "The nodes that could run it are outside its namespace's pool: {nodes}.",
@@ -191,12 +195,12 @@ class CauseCode(Enum):
         "An administrator can label those nodes, or its owner can use another key.",
     )
     DRA_CLAIM = _placement(
-        "Its claim {claims:<hidden>} can't get its devices on {nodes}.",
+        "Its claim for {claims:devices} can't be satisfied on {nodes}.",
         "Other claims can give devices back, or its owner can loosen the claim.",
     )
     ROLLOUT = _placement(
         "Its own old pods hold the room: {pods:<hidden>}. "
-        "Its maxUnavailable keeps them until the new ones run.",
+        "The rollout keeps them until the new ones run, as its maxUnavailable demands.",
         "Its owner can raise `maxUnavailable`, or use the Recreate strategy.",
     )
     PREEMPTION = CodeRow(
@@ -206,7 +210,7 @@ class CauseCode(Enum):
         "scheduler",
         "move",
         "Moving {pods:{count}} would make room on {nodes}.",
-        "An administrator can move {pods:{count}} with the plan that `make-room` prints.",
+        "An administrator can do that with the plan that `make-room` prints.",
     )
     UNCHECKED = CodeRow("scheduler", "unknown", "We could not check {caveat}.")
     NOT_JUDGED = CodeRow(

@@ -36,6 +36,7 @@ class Private:
 class Amount:
     resource: str
     amount: int  # CPU in millicores, the rest in whole units.
+    is_bare: bool = False  # The sentence has named the resource already.
 
 
 class Counted(NamedTuple):

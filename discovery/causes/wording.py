@@ -12,6 +12,7 @@ from nodecensus.discovery.basics.spelling import listed
 from nodecensus.discovery.causes.caveats import Caveat, Caveats, Effect
 from nodecensus.discovery.causes.codes import Cause, Stage
 from nodecensus.discovery.causes.facts import Amount, ObjectRef, Own, Private
+from nodecensus.discovery.causes.phrases import Joined, Phrase
 from nodecensus.discovery.kube.quantity import format_amount
 
 _MOST_OBJECTS = 10  # Of one fact.
@@ -58,6 +59,9 @@ class Wording(string.Formatter):
             remedy=remedy and self.vformat(remedy, (), cause.facts),
         )
 
+    def phrase(self, phrase: Phrase | Amount) -> str:
+        return self.format_field(phrase, "")
+
     def format_field(self, value: object, format_spec: str) -> str:
         match value:
             case Own() | Private() if self._is_hidden(value):
@@ -66,8 +70,13 @@ class Wording(string.Formatter):
                 return self.format_field(inner, format_spec)
             case Caveat():
                 return self.caveat(value)
-            case Amount(resource, amount):
-                return amount_in_words(resource, amount)
+            case Phrase(words, facts):
+                return self.vformat(words.value, (), dict(facts))
+            case Joined(separator, items):
+                return separator.join(self.format_field(item, "") for item in items)
+            case Amount(resource, amount, is_bare):
+                text = _amount_in_words(resource, amount)
+                return text.partition(" ")[0] if is_bare else text
             case ObjectRef("Pod", namespace, name):
                 return f"{namespace}/{name}"
             case ObjectRef(_, _, name):
@@ -89,7 +98,7 @@ class Wording(string.Formatter):
                 yield fact
 
 
-def amount_in_words(resource: str, amount: int) -> str:
+def _amount_in_words(resource: str, amount: int) -> str:
     """Write an amount as "93.8 CPUs", "64Gi of memory" or "8 nvidia.com/gpu"."""
     if resource == "cpu":
         return f"{amount / 1000:.12g} CPU{'' if amount == 1000 else 's'}"

@@ -1,1 +1,1 @@
-"""Why a pod or a workload that exists is not running."""
+"""Why a job is not running, or would not: the checks, and the answers that are made of them."""

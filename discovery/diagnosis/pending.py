@@ -1,17 +1,25 @@
 """The answer of `pending`."""
 
-import re
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cache
 
+from nodecensus.discovery.basics.frozen import FrozenDict
+from nodecensus.discovery.causes.codes import Starts, Verdict
+from nodecensus.discovery.causes.wording import CauseReport, Wording
 from nodecensus.discovery.cluster_state import ClusterState
-from nodecensus.discovery.diagnosis.judge import Judge, Verdict
-from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus, workloads_that_wait
-from nodecensus.discovery.kube.quantity import is_extended
+from nodecensus.discovery.diagnosis.device_requests import device_requests
+from nodecensus.discovery.diagnosis.stored_workloads import Diagnostician
+from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus, workload_statuses
+from nodecensus.discovery.jobs.admit import IMPLICIT_CLASS
+from nodecensus.discovery.kube.names import matches
+from nodecensus.discovery.kube.owners import Owner
+from nodecensus.discovery.kube.wire import as_datetime
+from nodecensus.discovery.scheduling.indexes import nodes_by_resource
 from nodecensus.discovery.scheduling.trial import MOST_STEPS
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MOST_STEPS_FOR_ONE = MOST_STEPS // 5  # So that no workload can use up the budget of all.
 
 
@@ -23,53 +31,85 @@ class Waiting:
     since: datetime | None
     verdict: Verdict
     summary: str
+    causes: tuple[CauseReport, ...] = ()  # The deciding one comes first.
+    starts: Starts = "unknown"
+    requests: Mapping[str, str] = field(default=FrozenDict())  # The devices of one pod.
 
 
-def pending(
-    cluster_state: ClusterState, namespace: str | None = None, shows_names: bool = True
-) -> list[Waiting]:
+def pending(state: ClusterState, namespace: str | None, wording: Wording) -> list[Waiting]:
     """Return each workload that waits for accelerators, the oldest first."""
-    judge, rows = Judge(cluster_state, shows_names, _MOST_STEPS_FOR_ONE), []
-    is_accelerator = cache(cluster_state.config.vendor_table().explains)
-    for status in sorted(workloads_that_wait(cluster_state.cluster), key=_place_in_line):
-        resources, has_claims = _asked_by(status)
-        needs_accelerators = has_claims or any(map(is_accelerator, resources))
-        if not needs_accelerators or namespace not in (None, status.namespace):
+    diagnostician, rows = Diagnostician(state, _MOST_STEPS_FOR_ONE), []
+    offered = nodes_by_resource(state.cluster)
+    is_accelerator, ignored = (
+        cache(state.config.vendor_table().explains),
+        state.config.ignore_resources,
+    )
+
+    def may_be_an_accelerator(resource: str) -> bool:
+        """A resource that no node has may be a misspelt accelerator, so its pods are listed too."""
+        is_unknown = resource not in offered and not matches(resource, ignored)
+        return is_accelerator(resource) or is_unknown
+
+    statuses = workload_statuses(state.cluster, namespace)
+    for status in sorted(filter(_lacks_pods, statuses), key=_place_in_line):
+        asked = device_requests(state.cluster, status)
+        requests = next((one for one in asked if any(map(may_be_an_accelerator, one))), None)
+        if (
+            requests is None
+            or (diagnosis := diagnostician.diagnose(status)).verdict[0] == "scheduled"
+        ):
             continue
-        held = judge.before_scheduling(status)
-        if not status.waiting and (held is None or held.verdict == "scheduled"):
-            continue  # Its controller has yet to make the pods, and nothing keeps it from that.
-        verdict, summary, *_ = held or judge.judge(status)
-        pods = len(status.waiting) + (status.missing if held else 0)
+        verdict, starts = diagnosis.verdict
+        counts_missing = verdict in ("gated", "refused") or not status.waiting
+        # The name of a resource that no node has is the pod's own text, and may name its team.
+        shown = (
+            name
+            for name in requests
+            if wording.shows_names
+            or name in offered
+            or is_accelerator(name)
+            or name.startswith(IMPLICIT_CLASS)
+        )
         rows.append(
-            Waiting(status.namespace, str(status.owner), pods, _since(status), verdict, summary)
+            Waiting(
+                namespace=status.namespace,
+                owner=str(_made_by_a_person(status)),
+                pods=len(status.waiting) + (status.missing_count if counts_missing else 0),
+                since=_since(status),
+                verdict=verdict,
+                summary=diagnosis.summary(wording),
+                causes=tuple(map(wording.cause, diagnosis.causes)),
+                starts=starts,
+                requests=FrozenDict({name: requests[name] for name in shown}),
+            )
         )
     return rows
 
 
-def _place_in_line(status: WorkloadStatus) -> tuple[bool, datetime, str, str]:
+def _lacks_pods(status: WorkloadStatus) -> bool:
+    has_failed = status.workload and status.stored and status.stored.failure
+    return bool(status.waiting or status.missing or status.why_unreadable or has_failed)
+
+
+def _made_by_a_person(status: WorkloadStatus) -> Owner:
+    """Return its topmost owner. A CronJob's runs are listed one by one."""
+    return next(
+        (owner for owner in reversed(status.owners) if owner.kind != "CronJob"), status.owner
+    )
+
+
+def _place_in_line(status: WorkloadStatus) -> tuple[float, str, str]:
     since = _since(status)
-    return since is None, since or _EPOCH, status.namespace, str(status.owner)
-
-
-def _asked_by(status: WorkloadStatus) -> tuple[set[str], bool]:
-    """Return the extended resources of its pods that wait or are missing, and if any has claims."""
-    resources = {name for pod in status.waiting for name in pod.spec.requests}
-    has_claims = any(pod.spec.claims for pod in status.waiting)
-    if status.workload and status.missing:
-        for spec in (role.template.spec for role in status.workload.roles):
-            resources.update(name for each in spec.containers for name in each.resources.limits)
-            has_claims |= bool(spec.resource_claims)
-    if status.why_unreadable and status.stored and status.stored.spec:
-        keys = re.findall(r'"([^"]+)"\s*:', status.stored.spec.decode(errors="replace"))
-        resources.update(keys)
-        has_claims |= "resourceClaimTemplateName" in keys or "resourceClaimName" in keys
-    return set(filter(is_extended, resources)), has_claims
+    return (
+        since.timestamp() if since else math.inf,
+        status.namespace,
+        str(_made_by_a_person(status)),
+    )
 
 
 def _since(status: WorkloadStatus) -> datetime | None:
     times = [pod.created for pod in status.waiting]
     if not times and status.stored:
         times = [status.stored.created]
-    known = [each for each in times if each is not None]
-    return _EPOCH + timedelta(seconds=min(known)) if known else None
+    known = [time for time in times if time is not None]
+    return as_datetime(min(known)) if known else None

@@ -1,18 +1,24 @@
-"""The answers of `why`, and of `make-room` for what exists."""
+"""The answers of `why`, and of `make-room` for a workload that exists."""
 
+import dataclasses
 from dataclasses import dataclass
 
-from nodecensus.discovery.causes.caveats import Caveats, Effect
-from nodecensus.discovery.causes.wording import Wording
+from msgspec.structs import replace
+
+from nodecensus.discovery.causes.caveats import Assumed, Caveats, Effect
+from nodecensus.discovery.causes.codes import STARTS, CauseCode, Starts, Verdict
+from nodecensus.discovery.causes.wording import CauseReport, Wording
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.diagnosis.claims import explain_claims
-from nodecensus.discovery.diagnosis.judge import Judge, Verdict
-from nodecensus.discovery.diagnosis.workload_status import find_workload
-from nodecensus.discovery.jobs.nearest import NearNode, meant_nodes, nearest_nodes
+from nodecensus.discovery.diagnosis.finding import find_workloads
+from nodecensus.discovery.diagnosis.stored_workloads import Diagnosis, Diagnostician
+from nodecensus.discovery.jobs.candidates import rejected_candidates
+from nodecensus.discovery.jobs.nearest import NearNode, nearest_nodes
 from nodecensus.discovery.moves.for_job import make_room
 from nodecensus.discovery.moves.plan import Plan
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.rejection import Code
+from nodecensus.discovery.workloads.roles import Lifetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,42 +26,69 @@ class Why:
     verdict: Verdict
     summary: str
     nearest: tuple[NearNode, ...] = ()
-    other_nodes: int = 0  # Of other hardware, or that the pod doesn't select.
+    other_nodes: int = 0  # Those that have other hardware, or that the pod doesn't select.
     claims: tuple[str, ...] = ()  # What rules out how many DRA devices.
     unchecked: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
+    causes: tuple[CauseReport, ...] = ()  # The deciding one comes first.
+    starts: Starts = "unknown"
 
 
-def why(cluster_state: ClusterState, name: str, namespace: str) -> Why:
-    status = find_workload(cluster_state.cluster, name, namespace)
-    verdict, summary, outcome, caveats = Judge(cluster_state).judge(status)
-    caveats = caveats or Caveats()
-    unchecked = Wording().caveats(caveats, Effect.UNCHECKED | Effect.UNDECIDED)
-    assumed = Wording().caveats(caveats, Effect.ASSUMED)
-    if outcome is None or outcome.placements[pod_set := outcome.short()[0]].blocked:
-        return Why(verdict, summary, unchecked=unchecked, assumed=assumed)
-    trial, meant = outcome.trial, meant_nodes(outcome, pod_set)
-    lack_devices = [
-        trial.node(name).node for name, each in meant.items() if each[0].code is Code.DEVICES
-    ]
-    return Why(
+def why(state: ClusterState, name: str, namespace: str, wording: Wording) -> Why:
+    diagnosis = _worst(state, name, namespace, wording)
+    (verdict, starts), inquiry = diagnosis.verdict, diagnosis.inquiry
+    caveats = Caveats(inquiry.caveats) if inquiry and verdict != "scheduled" else Caveats()
+    if verdict == "never":  # The scheduler can only place fewer pods than we did.
+        caveats.take(Assumed.STRANDING)
+    answer = Why(
         verdict=verdict,
-        summary=summary,
-        nearest=nearest_nodes(outcome, pod_set),
-        other_nodes=len(cluster_state.states) - len(meant),
-        claims=tuple(explain_claims(Framework(pod_set.replica, trial), lack_devices)),
-        unchecked=unchecked,
-        assumed=assumed,
+        summary=diagnosis.summary(wording),
+        unchecked=wording.caveats(caveats, Effect.UNCHECKED | Effect.UNDECIDED),
+        assumed=wording.caveats(caveats, Effect.ASSUMED),
+        causes=tuple(map(wording.cause, diagnosis.causes)),
+        starts=starts,
+    )
+    if inquiry is None or (pod_set := inquiry.short) is None:
+        return answer
+    outcome = inquiry.outcome
+    if outcome.placements[pod_set].blocked:
+        return answer
+    rejected, nearest = rejected_candidates(outcome, pod_set), nearest_nodes(outcome, pod_set)
+    if not wording.shows_names:
+        nearest = tuple(dataclasses.replace(near, in_the_way=()) for near in nearest)
+    without_devices = (name for name, (first, *_) in rejected.items() if first.code is Code.DEVICES)
+    nodes = [state.node for state in outcome.trial.states(without_devices)]
+    return dataclasses.replace(
+        answer,
+        nearest=nearest,
+        other_nodes=len(state.states) - len(rejected),
+        claims=tuple(explain_claims(Framework(pod_set.replica, outcome.trial), nodes)),
     )
 
 
-def make_room_for(cluster_state: ClusterState, name: str, namespace: str) -> Plan:
-    judge, status = Judge(cluster_state), find_workload(cluster_state.cluster, name, namespace)
-    held = judge.before_scheduling(status)
-    if held and held.verdict == "scheduled":
+def make_room_for(state: ClusterState, name: str, namespace: str, wording: Wording) -> Plan:
+    diagnosis = _worst(state, name, namespace, wording)
+    status, (verdict, starts) = diagnosis.status, diagnosis.verdict
+    hopeless = f"No move can help. {diagnosis.summary(wording)}"
+    if verdict == "scheduled":
         return Plan(True, "It is scheduled already, and nothing has to move.")
-    if held and held.verdict == "unknown":
-        return Plan(False, held.summary, is_fewest=False)
-    if held and held.verdict == "refused" and not status.waiting:
-        return Plan(False, f"No move can help. {held.summary}")
-    return make_room(judge.job_of(status))
+    if any(found.code is CauseCode.UNREADABLE for found in diagnosis.causes):
+        return Plan(False, diagnosis.summary(wording), is_fewest=False)
+    if verdict == "refused":
+        has_no_claims = any(found.code is CauseCode.CLAIM_REFUSED for found in diagnosis.causes)
+        is_half_a_gang = status.lifetime is Lifetime.TOGETHER
+        if has_no_claims or is_half_a_gang or not status.waiting:
+            return Plan(False, hopeless)
+        status = replace(status, missing=None)  # Moves can still help the pods that exist.
+    plan = make_room(Diagnostician(state).job_of(status))
+    return (
+        dataclasses.replace(plan, summary=hopeless)
+        if starts == "never" and not plan.possible
+        else plan
+    )
+
+
+def _worst(state: ClusterState, name: str, namespace: str, wording: Wording) -> Diagnosis:
+    statuses = find_workloads(state.cluster, name, namespace, wording.shows_names)
+    diagnoses = map(Diagnostician(state).diagnose, statuses)
+    return min(diagnoses, key=lambda diagnosis: list(STARTS).index(diagnosis.verdict[0]))

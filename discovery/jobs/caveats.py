@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.causes.caveats import Assumed, Caveats, Unchecked, Undecided
-from nodecensus.discovery.jobs.causes import has_the_hardware
+from nodecensus.discovery.jobs.candidates import candidate_nodes
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSet, PodSets
 from nodecensus.discovery.scheduling import other_schedulers
@@ -95,13 +95,17 @@ def _note_undecided_nodes(
 ) -> None:
     """Nodes that might take a pod after all matter only if they could take all that are missing."""
     replica, at_most = pod_set.replica, placement.placed
+    undecided = {
+        name: first.code
+        for name, (first, *_) in placement.last_rejections().items()
+        if first.is_undecided
+        or (replica.lacks_tolerations and first.code is Code.UNTOLERATED_TAINT)
+    }
     names: dict[Code, list[str]] = {}
-    for name, (first, *_) in placement.last_rejections().items():
-        may_be_tolerated = first.code is Code.UNTOLERATED_TAINT and replica.lacks_tolerations
-        state = trial.node(name)
-        if (first.is_undecided or may_be_tolerated) and has_the_hardware(trial, replica, state):
-            names.setdefault(first.code, []).append(name)
-            at_most += replica.most_on_empty(state)
+    for name in candidate_nodes(trial, replica) if undecided else ():
+        if name in undecided and (room := replica.most_on_empty(trial.node(name))):
+            names.setdefault(undecided[name], []).append(name)
+            at_most += room
     if at_most >= pod_set.count:
         for code, nodes in names.items():
             caveats.add(_UNDECIDED[code], nodes=tuple(sorted(nodes)))

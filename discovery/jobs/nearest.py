@@ -1,21 +1,18 @@
 """The nodes that come nearest to taking one more pod: what each lacks, and who is in the way."""
 
 import heapq
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from nodecensus.discovery.accelerators.node_info import NodeState
-from nodecensus.discovery.causes.caveats import Caveats
+from nodecensus.discovery.jobs.candidates import rejected_candidates, resource_filter
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.quantity import format_amount, is_extended
-from nodecensus.discovery.scheduling.filters.node_resources_fit import NodeResourcesFit, held_by
+from nodecensus.discovery.scheduling.filters.node_resources_fit import held_by
 from nodecensus.discovery.scheduling.framework import Framework
-from nodecensus.discovery.scheduling.indexes import nodes_by_resource
-from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Code, Rejections, Shortage
-from nodecensus.discovery.scheduling.trial import Trial
 
 _MOST_NODES, _MOST_PODS = 5, 10
 
@@ -30,51 +27,11 @@ class NearNode:
     has: Mapping[str, str]
 
 
-def is_of_the_sort(trial: Trial, replica: PodInfo, state: NodeState) -> bool:
-    """Tell whether the node has the sort of devices that it asks for, however few."""
-    if replica.devices:
-        return replica.devices.model_on(state) is not None
-    if replica.has_claims or replica.served_by_dra(state.node):
-        return state.node.name in trial.cluster.slices_by_node
-    return all(
-        name in state.node.allocatable for name in replica.spec.requests if is_extended(name)
-    )
-
-
-def nodes_worth_trying(trial: Trial, replicas: Iterable[PodInfo]) -> Collection[str]:
-    """Leave out the nodes that have none of the resources that the replicas ask for."""
-    nodes: dict[str, None] = {}
-    for replica in replicas:
-        resource = next(filter(is_extended, replica.spec.requests), None)
-        if resource is None or replica.device_classes:
-            return trial.nodes
-        nodes |= dict.fromkeys(trial.derived(nodes_by_resource).get(resource, ()))
-    return nodes
-
-
-def meant_nodes(outcome: Outcome, pod_set: PodSet) -> dict[str, Rejections]:
-    """Return the rejected nodes of its hardware: those that it selects, if there are any."""
-    trial, replica = outcome.trial, pod_set.replica
-    rejected = outcome.placements[pod_set].last_rejections()
-    of_the_sort = {
-        name: each
-        for name, each in rejected.items()
-        if is_of_the_sort(trial, replica, trial.node(name))
-    }
-    selected = {
-        name: each
-        for name, each in of_the_sort.items()
-        if replica.spec.selects_node(trial.node(name).node)
-    }
-    return selected or of_the_sort
-
-
 def nearest_nodes(outcome: Outcome, pod_set: PodSet) -> tuple[NearNode, ...]:
     """Those that evictions could cure come first, and the least lacking among them."""
-    trial, rejected = outcome.trial.fork(frees_claims=True), meant_nodes(outcome, pod_set)
+    trial, rejected = outcome.trial.fork(frees_claims=True), rejected_candidates(outcome, pod_set)
     framework = Framework(pod_set.replica, trial)
-    resources = NodeResourcesFit(pod_set.replica, trial, Caveats())
-    resources.pre_filter()
+    resources = resource_filter(trial, pod_set.replica)
     shortages = {
         name: [each.shortage for each in resources.filter(trial.node(name)) if each.shortage]
         if trial.node(name).usage_is_known

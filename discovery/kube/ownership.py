@@ -1,6 +1,7 @@
 """The workloads that a pod belongs to."""
 
 import re
+from collections.abc import Mapping
 
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import kind_of_owner
@@ -23,21 +24,29 @@ def top_owner(cluster: Cluster, pod: Pod) -> str:
 
 def owners_of(cluster: Cluster, pod: Pod) -> list[Owner]:
     """Return the pod itself, its controller, and so on up."""
-    owners, owner = [Owner("Pod", pod.name)], pod.controller
+    owners = [
+        Owner("Pod", pod.name),
+        *owners_from(cluster, pod.namespace, pod.controller, pod.labels),
+    ]
+    for label, (name, group) in _OWNERS_BY_LABEL.items():
+        if label in pod.labels and (owner := Owner(name, pod.labels[label], group)) not in owners:
+            owners.append(owner)
+    return owners
+
+
+def owners_from(
+    cluster: Cluster, namespace: str, owner: Owner | None, pod_labels: Mapping[str, str]
+) -> list[Owner]:
+    """Return an owner, its own controller, and so on up."""
+    owners = list[Owner]()
     while owner:
         if kind := kind_of_owner(owner):
             owner = Owner.of(kind.name, owner.name, kind.group)
         if owner in owners:
             break
         owners.append(owner)
-        stored = cluster.all(kind).get(f"{pod.namespace}/{owner.name}") if kind else None
-        owner = stored.controller if stored else _by_convention(owner, pod)
-    for label, (name, group) in _OWNERS_BY_LABEL.items():
-        if (
-            label in pod.labels
-            and (labelled := Owner(name, pod.labels[label], group)) not in owners
-        ):
-            owners.append(labelled)
+        stored = cluster.all(kind).get(f"{namespace}/{owner.name}") if kind else None
+        owner = stored.controller if stored else _by_convention(owner, pod_labels)
     return owners
 
 
@@ -52,9 +61,9 @@ def kind_of_gang(pod: Pod) -> str | None:
     return owner.kind
 
 
-def _by_convention(owner: Owner, pod: Pod) -> Owner | None:
+def _by_convention(owner: Owner, pod_labels: Mapping[str, str]) -> Owner | None:
     """For an owner that we haven't read, go by how controllers name what they make."""
-    suffix = f"-{pod.labels.get('pod-template-hash')}"
+    suffix = f"-{pod_labels.get('pod-template-hash')}"
     if owner.kind == "ReplicaSet" and owner.name.endswith(suffix):
         return Owner("Deployment", owner.name.removesuffix(suffix))
     if owner.kind == "Job" and (run := _CRON_JOB_RUN.fullmatch(owner.name)):

@@ -66,6 +66,15 @@ class Requirement(msgspec.Struct, frozen=True, gc=False):
             return False
         return {"Gt": number > bound, "Lt": number < bound}.get(self.operator, False)
 
+    def __str__(self) -> str:
+        """Write it as in a label selector."""
+        if self.operator in ("Exists", "DoesNotExist"):
+            return self.key if self.operator == "Exists" else f"!{self.key}"
+        if len(self.values) != 1:
+            return f"{self.key} {self.operator.lower()} ({','.join(self.values)})"
+        sign = {"NotIn": "!=", "Gt": ">", "Lt": "<"}.get(self.operator, "=")
+        return f"{self.key}{sign}{self.values[0]}"
+
     def _bound(self) -> int | None:
         return _integer(self.values[0]) if len(self.values) == 1 else None
 

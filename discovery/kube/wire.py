@@ -1,6 +1,6 @@
 """What the decoders share. Each declares the fields that it uses, and msgspec skips the rest."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, TypedDict, TypeVar
 
 import msgspec
@@ -74,3 +74,7 @@ def unix_time(timestamp: datetime | None) -> float | None:
     if timestamp is None:
         return None
     return timestamp.replace(tzinfo=timestamp.tzinfo or UTC).timestamp()
+
+
+def as_datetime(unix_time: float) -> datetime:
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=unix_time)

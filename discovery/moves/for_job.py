@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from nodecensus.discovery.basics.spelling import listed
 from nodecensus.discovery.causes.caveats import Assumed, Caveats, Effect, PlanRisk, PlanWarning
-from nodecensus.discovery.jobs.causes import CAPACITY, cause_of
+from nodecensus.discovery.causes.codes import CauseCode
+from nodecensus.discovery.jobs.candidates import limit_in_words, rules_against
 from nodecensus.discovery.jobs.caveats import caveats_of
 from nodecensus.discovery.jobs.gangs import place_pod_sets
 from nodecensus.discovery.jobs.outcome import Outcome
@@ -58,7 +59,7 @@ def make_room(job: PodSets) -> Plan:
         return _with_job(Plan(True, "It fits now, and nothing has to move."), job, outcome, caveats)
     refused = [pod_set for pod_set in outcome.short() if outcome.placements[pod_set].refusal]
     if refused:
-        cause = cause_of(outcome.trial, refused[0].replica, outcome.placements[refused[0]])
+        cause = limit_in_words(outcome, refused[0])
         return Plan(False, f"No move can help, as it is limited by {cause}.")
     trial = job.trial.fork(frees_claims=True)
     evictability = Evictability(trial)
@@ -88,8 +89,8 @@ def _because(trial: Trial, job: PodSets, outcome: Outcome) -> str:
         return f": {placement.blocked[0].message}"
     if lacks_devices(trial, job.pod_sets):
         return ": the cluster has too few free devices in all"
-    cause = cause_of(outcome.trial, pod_set.replica, placement)
-    return "" if cause == CAPACITY else f": it is limited by {cause}"
+    lacks_only_room = rules_against(outcome, pod_set).keys() <= {CauseCode.NO_ROOM}
+    return "" if lacks_only_room else f": it is limited by {limit_in_words(outcome, pod_set)}"
 
 
 def _with_job(plan: Plan, job: PodSets, outcome: Outcome, caveats: Caveats) -> Plan:

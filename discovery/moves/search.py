@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from nodecensus.discovery.jobs.candidates import candidate_nodes
 from nodecensus.discovery.jobs.gangs import place_pod_sets
-from nodecensus.discovery.jobs.nearest import nodes_worth_trying
 from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.moves.bounds import Movable, Price, Prospect, price_at_least, prospects
@@ -100,7 +100,7 @@ class Search:
 
     def prospects_of(self, replica: PodInfo) -> list[Prospect]:
         if id(replica) not in self._prospects:
-            nodes = nodes_worth_trying(self._trial, [replica])
+            nodes = candidate_nodes(self._trial, replica)
             if not replica.stands_for:
                 nodes = [name for name in nodes if name in self._trial.selected]
             framework = Framework(replica, self._trial)

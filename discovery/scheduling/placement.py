@@ -18,6 +18,7 @@ _STEPS_TO_ASSUME = 20
 class Placement(msgspec.Struct):
     replicas_by_node: Counter[str] = msgspec.field(default_factory=Counter)  # In their order.
     refusal: Refusal | None = None  # Of the first replica that was not placed.
+    refused_cost: Cost | None = None  # What that replica would have cost on its node.
     blocked: Rejections = ()  # As in Framework.
     caveats: Caveats = msgspec.field(default_factory=Caveats)
     # Each node is in one of these two, by how it stood before the first replica.
@@ -91,7 +92,7 @@ class Placer:
             cost = framework.cost(state)
             headroom = trial.quotas.headroom(cost)
             if not headroom.replicas:
-                placement.refusal = headroom.refusal
+                placement.refusal, placement.refused_cost = headroom.refusal, cost
                 break
             room = 1 if framework.one_at_a_time else framework.room(state)
             count = min(room, headroom.replicas, self.unplaced)

@@ -51,6 +51,7 @@ class QuotaTracker:
         self.partly_unknown = cluster_state.allocated.partly_unknown
         self._by_tenant = Counter[tuple[str, str]]()
         self._charged = Counter[tuple[str, str]]()  # Beyond what each ResourceQuota says is used.
+        self._counts_stored_use = True
         for (namespace, model, _), units in cluster_state.allocated.by_namespace.items():
             self._by_tenant[self._config.tenant_name(namespace), model] += units
 
@@ -59,6 +60,13 @@ class QuotaTracker:
         fork._by_cluster, fork._by_tenant = self._by_cluster.copy(), self._by_tenant.copy()
         fork._charged = self._charged.copy()
         return fork
+
+    def unused(self) -> "QuotaTracker":
+        """Return a tracker of the same limits, with nothing counted against them."""
+        unused = copy.copy(self)
+        unused._by_cluster, unused._by_tenant, unused._charged = Counter(), Counter(), Counter()
+        unused._counts_stored_use = False
+        return unused
 
     def left(self, namespace: str | None) -> dict[str, int]:
         """Return what is left of each capped model. A model that is not named has no cap."""
@@ -88,7 +96,8 @@ class QuotaTracker:
             for resource, milli in amounts.items():
                 if milli and resource in quota.hard:
                     hard, used = quota.hard[resource], quota.used.get(resource, 0)
-                    left = max(hard - used - self._charged[key, resource], 0)
+                    taken = self._charged[key, resource] + (used if self._counts_stored_use else 0)
+                    left = max(hard - taken, 0)
                     message = (
                         f"the ResourceQuota {quota.name} allows {format_milli(hard)} {resource}, "
                         f"with {format_milli(used)} in use already"

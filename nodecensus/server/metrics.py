@@ -1,9 +1,9 @@
 """The server's `/metrics`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from http import HTTPStatus
-from typing import get_args
 
 from prometheus_client import ProcessCollector
 from prometheus_client.core import Metric
@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from nodecensus.discovery.diagnosis.judge import Verdict
+from nodecensus.discovery.causes.codes import STARTS
 from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.startable import startable
 from nodecensus.discovery.snapshot import Snapshot, state_of
@@ -76,7 +76,7 @@ def _of_free_devices(snapshot: Snapshot) -> Iterator[Metric]:
 
 
 def _of_waiting_pods(last: LastPending | None) -> Iterator[Metric]:
-    pods = {(verdict,): 0 for verdict in get_args(Verdict) if last and verdict != "scheduled"}
+    pods = Counter[tuple[str]]({(name,): 0 for name in STARTS if last and name != "scheduled"})
     for row in last.document.pending if last else ():
         pods[row.verdict,] += row.pods
     yield family("waiting_pods", "Pods that wait for accelerators.", pods, ("verdict",))

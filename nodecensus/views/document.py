@@ -1,6 +1,6 @@
 """What all views have in common."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypedDict
 
@@ -59,7 +59,12 @@ def kubectl_name(owner: str) -> str:
     return kind.lower() + slash + name
 
 
+def section(title: str, lines: Iterable[str | None]) -> Iterator[str]:
+    """Yield nothing if it has no lines."""
+    if present := list(filter(None, lines)):
+        yield from ("", title, *(f"  {line}" for line in present))
+
+
 def caveat_lines(unchecked: Sequence[str], assumed: Sequence[str]) -> Iterator[str]:
-    for title, caveats in (("Unchecked:", unchecked), ("Assumed:", assumed)):
-        if caveats:
-            yield from ("", title, *(f"  {each}" for each in caveats))
+    yield from section("Unchecked:", unchecked)
+    yield from section("Assumed:", assumed)

@@ -1,16 +1,15 @@
 """`fit`."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from nodecensus.discovery.basics.spelling import listed
-from nodecensus.discovery.jobs.fit import Fit, fit
+from nodecensus.discovery.diagnosis.fit import Fit
 from nodecensus.discovery.jobs.fit_request import FitRequest
-from nodecensus.discovery.scheduling.trial import Effort
-from nodecensus.discovery.snapshot import Snapshot, state_of
+from nodecensus.discovery.snapshot import Snapshot, answer_fit
 from nodecensus.views.document import NONE, Document, Table, common_fields, fields_of
 from nodecensus.views.nodes import absent_device_warnings
+from nodecensus.views.why import WHETHER_WAITING_HELPS
 
 
 @dataclass(frozen=True)
@@ -18,41 +17,19 @@ class FitDocument(Fit, Document):
     pass
 
 
-def fit_document(
-    snapshot: Snapshot, fit_request: FitRequest, effort: Effort | None = None
-) -> FitDocument:
-    snapshot.discover_usage()  # Unknown usage is an error, and not a "no".
-    answer = fit(fit_request.job(state_of(snapshot), effort))
-    common = common_fields(snapshot, *absent_device_warnings(snapshot, fit_request.wanted))
-    return FitDocument(**fields_of(answer), **common)
+def fit_document(snapshot: Snapshot, request: FitRequest, steps: int) -> FitDocument:
+    common = common_fields(snapshot, *absent_device_warnings(snapshot, request.wanted))
+    return FitDocument(**fields_of(answer_fit(snapshot, request, steps)), **common)
 
 
-def without_names(document: FitDocument) -> FitDocument:
-    """Drop what names the cluster's own pods and policies. The caller's own names stay."""
-    preemption = document.with_preemption
-    is_refused = document.limited_by in ("quota", "admission")
-    return replace(
-        document,
-        with_preemption=preemption and replace(preemption, victims=()),
-        cause=document.limited_by if is_refused else document.cause,
-    )
-
-
-def fit_headlines(document: FitDocument, within: str | None) -> Iterator[str]:
-    counted = f"{document.placed} of {document.requested} replicas fit"
-    if document.domain is not None:
-        counted += f" within {within}={document.domain}"
-        counted += ", the best domain" if document.cause else ""
-    if document.cause:
-        counted += f", limited by {document.cause}"
-    yield {
-        "yes": f"Yes: {counted}.",
-        "no": f"No: {counted}.",
-        "unknown": f"It may fit: {counted}, but not all could be checked.",
-    }[document.verdict]
+def fit_headlines(document: FitDocument) -> Iterator[str]:
+    yield document.summary
     if preemption := document.with_preemption:
         victims = listed(preemption.victims) or "pods of lower priority"
         yield f"With preemption {preemption.placed} would fit, by evicting {victims}."
+    if document.placed < document.requested:
+        yield from (cause.message for cause in document.causes)
+        yield WHETHER_WAITING_HELPS[document.starts]
 
 
 def workloads_table(document: FitDocument) -> Table:
@@ -70,8 +47,8 @@ def placements_table(document: FitDocument) -> Table:
 
 
 def rejections_table(document: FitDocument, wide: bool) -> Table:
+    """Unless it is `wide`, it counts only the nodes that have the right hardware."""
     if wide:
         by_node = [(node, ", ".join(why)) for node, why in sorted(document.rejected.items())]
         return Table(["REJECTED", "REASONS"], by_node)
-    counts = Counter(reason for reasons in document.rejected.values() for reason in reasons)
-    return Table(["REJECTED", "REASON"], [(nodes, why) for why, nodes in counts.most_common()])
+    return Table(["REJECTED", "REASON"], [(nodes, why) for why, nodes in document.reasons.items()])

@@ -1,10 +1,12 @@
 """`pending`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from nodecensus.discovery.diagnosis.judge import Verdict
-from nodecensus.discovery.diagnosis.pending import pending
+from nodecensus.discovery.basics.frozen import FrozenDict
+from nodecensus.discovery.causes.codes import Starts, Verdict
+from nodecensus.discovery.causes.wording import CauseReport
 from nodecensus.discovery.kube.kinds import WORKLOADS
 from nodecensus.discovery.snapshot import Snapshot, state_of
 from nodecensus.views.document import Age, Document, Table, common_fields, fields_of, kubectl_name
@@ -20,6 +22,9 @@ class PendingRow:
     since: datetime | None
     verdict: Verdict
     summary: str
+    causes: tuple[CauseReport, ...] = ()
+    starts: Starts = "unknown"
+    requests: Mapping[str, str] = FrozenDict()
 
 
 @dataclass(frozen=True)
@@ -30,11 +35,8 @@ class PendingDocument(Document):
 def pending_document(
     snapshot: Snapshot, namespace: str | None, shows_names: bool
 ) -> PendingDocument:
-    snapshot.discover_usage()  # Unknown usage is an error, and not an empty list.
     cluster_state = state_of(snapshot)
-    rows = [
-        PendingRow(**fields_of(each)) for each in pending(cluster_state, namespace, shows_names)
-    ]
+    rows = [PendingRow(**fields_of(each)) for each in snapshot.pending(namespace)]
     if not shows_names:
         rows = [replace(row, namespace=None, owner=None) for row in rows]
     unread = [kind.resource for kind in WORKLOADS if cluster_state.cluster.is_unavailable(kind)]

@@ -16,13 +16,13 @@ from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_diag
 from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.kinds import FOR_INVENTORY, FOR_USAGE, Kinds
 from nodecensus.discovery.reports import usage
-from nodecensus.discovery.scheduling.trial import MOST_STEPS, Effort
+from nodecensus.discovery.scheduling.trial import MOST_STEPS
 from nodecensus.discovery.snapshot import Snapshot
 from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.discovery.workloads.validation import parse_toleration
 from nodecensus.errors import InputError
 from nodecensus.views.document import Document
-from nodecensus.views.fit import FitDocument, fit_document, without_names
+from nodecensus.views.fit import FitDocument, fit_document
 from nodecensus.views.nodes import NodesDocument, nodes_document
 from nodecensus.views.pending import PendingDocument, pending_document
 from nodecensus.views.summary import FamiliesDocument, SummaryDocument, summary_document
@@ -205,8 +205,7 @@ class FitQuestion(_OfDevices[FitDocument], frozen=True, kw_only=True):
         return self.fit_request().required_kinds
 
     def answer(self, snapshot: Snapshot, context: RequestContext) -> FitDocument:
-        document = fit_document(snapshot, self.fit_request(), Effort(context.most_steps))
-        return document if context.shows_names else without_names(document)
+        return fit_document(snapshot, self.fit_request(), context.most_steps)
 
 
 def _check_namespace(namespace: str | None, context: RequestContext) -> None:

@@ -1,24 +1,37 @@
 """`why`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from nodecensus.discovery.causes.codes import Starts
+from nodecensus.discovery.causes.facts import Amount
+from nodecensus.discovery.causes.wording import CauseReport, Wording
 from nodecensus.discovery.diagnosis.why import Why
-from nodecensus.discovery.diagnosis.wording import some
 from nodecensus.discovery.jobs.nearest import NearNode
+from nodecensus.discovery.kube.quantity import parse_milli, scheduler_amount
 from nodecensus.discovery.snapshot import Snapshot
-from nodecensus.views.document import Document, caveat_lines, common_fields, fields_of
+from nodecensus.views.document import Document, caveat_lines, common_fields, fields_of, section
 
 _HEADLINES = {
     "scheduled": "it has a node",
-    "gated": "it is held back on purpose",
-    "refused": "its pods can't be created",
-    "unknown": "something that we can't evaluate decides",
+    "gated": "it is held back before scheduling",
+    "refused": "the API server rejects its pods or claims",
+    "unknown": "we can't see what decides",
     "fits": "nothing is in its way",
-    "never": "waiting won't help",
+    "never": "the cluster can't run it as it is",
     "preempts": "the scheduler is making room",
     "move": "it would run if other pods moved",
-    "wait": "there is no room until something finishes",
+    "wait": "there is no room for it yet",
+}
+_WAYS_OUT = ("preemption", "movable-pods")
+WHETHER_WAITING_HELPS: dict[Starts, str] = {
+    "now": "It can start now.",
+    "after-preemption": "It starts after the evictions.",
+    "after-scale-up": "It starts once a new node is up.",
+    "later": "Waiting can help.",
+    "after-repair": "It starts only after a repair.",
+    "never": "Waiting won't help.",
+    "unknown": "Waiting may or may not help.",
 }
 
 
@@ -32,24 +45,41 @@ def why_document(snapshot: Snapshot, name: str, namespace: str | None) -> WhyDoc
 
 
 def why_lines(why: Why) -> Iterator[str]:
-    yield f"{why.verdict.capitalize()}: {_HEADLINES[why.verdict]}."
-    yield why.summary
-    yield from why.claims
-    if why.nearest:
-        yield from ("", "Nearest nodes:")
-    width = max((len(each.node) for each in why.nearest), default=0)
-    for each in why.nearest:
-        yield f"  {each.node.ljust(width)}  {'; '.join(_problems(each))}"
-        if each.in_the_way:
-            yield f"  {'':{width}}  in the way: {', '.join(each.in_the_way)}"
-    if why.other_nodes:
-        yield from ("", f"Other hardware, or not selected: {some(why.other_nodes, 'node')}.")
+    """Say whether waiting helps, what decides, what can be done, and then the evidence."""
+    headline = f"{why.verdict.capitalize()}: {_HEADLINES[why.verdict]}."
+    if not why.causes:
+        yield from (headline, why.summary, *caveat_lines(why.unchecked, why.assumed))
+        return
+    deciding, *others = why.causes
+    ways_out = [cause for cause in others if cause.code in _WAYS_OUT]
+    further = [cause for cause in others if cause.code not in (*_WAYS_OUT, "unchecked")]
+    yield from (f"{headline} {WHETHER_WAITING_HELPS[why.starts]}", deciding.message)
+    yield from section("What can be done:", (*map(_with_remedy, ways_out), deciding.remedy))
+    yield from section("Also:", (*map(_with_remedy, further), *why.claims))
+    if why.verdict != "never":  # Then the pods that run today are beside the point.
+        yield from section("Nearest nodes:", _nearest_lines(why.nearest))
     yield from caveat_lines(why.unchecked, why.assumed)
+
+
+def _with_remedy(cause: CauseReport) -> str:
+    return " ".join(filter(None, (cause.message, cause.remedy)))
+
+
+def _nearest_lines(nearest: Sequence[NearNode]) -> Iterator[str]:
+    width = max((len(near.node) for near in nearest), default=0)
+    for near in nearest:
+        yield f"{near.node.ljust(width)}  {'; '.join(_problems(near))}"
+        if near.in_the_way:
+            yield f"{'':{width}}  in the way: {', '.join(near.in_the_way)}"
 
 
 def _problems(near: NearNode) -> Iterator[str]:
     for reason in near.reasons:
         if not reason.startswith(("Insufficient", "Too many pods")):
-            yield reason.removeprefix("node(s) ").replace("were ", "is ")
+            yield reason.removeprefix("node(s) ").replace("were ", "is ").replace("had ", "has ")
     for resource, needed in near.needs.items():
-        yield f"needs {needed} {resource}, has {near.has[resource]}"
+        free, asked = (
+            scheduler_amount(resource, parse_milli(text)) for text in (near.has[resource], needed)
+        )
+        needs, has = map(Wording().phrase, (Amount(resource, asked), Amount(resource, free, True)))
+        yield f"needs {needs}, has {has} free"

@@ -29,7 +29,18 @@ def test_the_json_has_the_fixed_names(ask):
     plan = ask("make-room", "replicaset/new", "-ojson").data
     assert why["nearest"][0].keys() >= {"node", "lacks", "reasons", "in_the_way"}
     assert (why["verdict"], why["summary"]) == ("move", row["summary"])
-    assert row.keys() == {"namespace", "owner", "pods", "since", "verdict", "summary"}
+    assert row.keys() == {"namespace", "owner", "pods", "since", "verdict", "summary"} | {
+        "causes",
+        "starts",
+        "requests",
+    }
+    assert (row["starts"], row["requests"], row["causes"]) == (
+        "later",
+        {"nvidia.com/gpu": "4"},
+        why["causes"],
+    )
+    assert why["causes"][-1].keys() == {"code", "stage", "message", "objects", "remedy"}
+    assert why["causes"][-1]["objects"][0] == {"kind": "Pod", "namespace": "default", "name": ODD}
     assert plan["moves"] == [
         {"pod": f"default/{ODD}", "owner": f"Job/{ODD}", "from": "a", "to": "b"}
     ]

@@ -84,12 +84,14 @@ class InterPodAffinity(Filter):
             self.anchors = [each.topology_key for each in self._affinity]
         return self.one_at_a_time or self._avoiding_us.total > 0 or bool(trial.derived(nominees))
 
+    def seeks(self, resident: Resident) -> bool:
+        """The scheduler counts a pod for affinity only if all the terms select it."""
+        terms = self._affinity
+        return bool(terms) and all(self._selects(term, self.replica, resident) for term in terms)
+
     def update_with_pod(self, resident: Resident, node: Node, change: int) -> None:
         replica = self.replica
-        # Affinity is to the pods that all its terms select.
-        if self._affinity and all(
-            self._selects(each, replica, resident) for each in self._affinity
-        ):
+        if self.seeks(resident):
             self._seeks_running_pods |= isinstance(resident, Pod)
             for term in self._affinity:
                 self._sought.add(term.topology_key, resident, node, change)

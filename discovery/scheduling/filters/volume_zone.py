@@ -6,7 +6,7 @@ from nodecensus.discovery.scheduling.filter import Filter
 from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejections
 
 _PREFIXES = ("topology.kubernetes.io/", "failure-domain.beta.kubernetes.io/")
-_KEYS = [prefix + name for prefix in _PREFIXES for name in ("zone", "region")]
+ZONE_LABELS = [prefix + name for prefix in _PREFIXES for name in ("zone", "region")]
 _ELSEWHERE = (Rejection(Code.VOLUME_ZONE, "node(s) had no available volume zone"),)
 
 
@@ -18,12 +18,14 @@ class VolumeZone(Filter):
             claim = cluster.all(VOLUME_CLAIMS).get(f"{replica.namespace}/{name}")
             if volume := claim and cluster.all(VOLUMES).get(claim.volume or ""):
                 labels = volume.labels
-                self._places += [(key, labels[key].split("__")) for key in _KEYS if key in labels]
+                self._places += [
+                    (key, labels[key].split("__")) for key in ZONE_LABELS if key in labels
+                ]
         return bool(self._places)
 
     def filter(self, state: NodeState) -> Rejections:
         labels = state.node.labels
-        if not any(key in labels for key in _KEYS):  # As in a cluster of one zone.
+        if not any(key in labels for key in ZONE_LABELS):  # As in a cluster of one zone.
             return ()
         for key, values in self._places:
             newer_key = key.replace(_PREFIXES[1], _PREFIXES[0])

@@ -48,7 +48,7 @@ def fit(reading: Reading, strict: bool, wait: float | None, **options: Any) -> N
     """
     question = fit_question(reading, **options)
     document = reading.ask(question) if wait is None else _once_it_fits(reading, question, wait)
-    show(reading, document, lambda: _print(reading, document, question.within))
+    show(reading, document, lambda: _print(reading, document))
     if strict and document.verdict == "unknown":
         sys.exit(exits.UNKNOWN)
     if document.placed < document.requested:
@@ -76,12 +76,12 @@ def _answers(reading: Reading, question: FitQuestion, seconds: float) -> Iterato
         yield reading.ask(question)
 
 
-def _print(reading: Reading, document: FitDocument, within: str | None) -> None:
+def _print(reading: Reading, document: FitDocument) -> None:
     placements = sorted_table(reading, lambda _wide: placements_table(document))
     if reading.prints_only_rows:
         print_table(reading, placements)
         return
-    say(*wrapped(fit_headlines(document, within)))
+    say(*wrapped(fit_headlines(document)))
     for content in (
         workloads_table(document),
         placements,

@@ -9,11 +9,10 @@ from nodecensus.cli import exits
 from nodecensus.cli.job_options import fit_question, job_options
 from nodecensus.cli.output import print_data, table_lines
 from nodecensus.cli.reading import Reading, reads
+from nodecensus.discovery.diagnosis.finding import parse_name
 from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_diagnosis
-from nodecensus.discovery.diagnosis.workload_status import parse_name
 from nodecensus.discovery.kube.selector import parse_selector
-from nodecensus.discovery.moves import for_job as planning
-from nodecensus.discovery.snapshot import state_of
+from nodecensus.discovery.snapshot import make_room_for_request
 from nodecensus.errors import InputError
 from nodecensus.terminal import say, warn, wrapped
 from nodecensus.views.document import caveat_lines
@@ -52,8 +51,7 @@ def make_room(
     fit_request = fit_question(reading, **options).fit_request() if describes_a_job else None
     snapshot = reading.snapshot_for(required_kinds_of_diagnosis)
     if fit_request:
-        snapshot.discover_usage()  # Unknown usage is an error, and not a "no".
-        plan = planning.make_room(fit_request.job(state_of(snapshot)))
+        plan = make_room_for_request(snapshot, fit_request)
     else:
         plan = snapshot.make_room(name, namespace, node=nodes or None, node_selector=node_selector)
     document = plan_document(snapshot, plan, ["kubectl", *reading.connection.for_kubectl()])

@@ -4,8 +4,8 @@ import click
 
 from nodecensus.cli.output import show
 from nodecensus.cli.reading import Reading, reads
+from nodecensus.discovery.diagnosis.finding import parse_name
 from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_diagnosis
-from nodecensus.discovery.diagnosis.workload_status import parse_name
 from nodecensus.terminal import say, wrapped
 from nodecensus.views.why import why_document, why_lines
 

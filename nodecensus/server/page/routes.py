@@ -122,7 +122,7 @@ def _verdict(form: bytes, snapshot: Snapshot, context: RequestContext) -> Reply:
         placements_table(document),
         rejections_table(document, wide=False),
     )
-    headlines = list(fit_headlines(document, question.within))
+    headlines = list(fit_headlines(document))
     return render("verdict.html", problem=None, fit=document, headlines=headlines, tables=tables)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from nodecensus.discovery.diagnosis.judge import Judge
+from nodecensus.discovery.diagnosis.stored_workloads import Diagnostician
 from nodecensus.discovery.scheduling.trial import Effort
 from tests.support import objects as make
 from tests.support.builders import (
@@ -44,8 +44,8 @@ def test_each_workload_that_waits_for_accelerators_is_listed_once_and_the_oldest
 
 
 def test_pods_of_one_shape_are_judged_once(monkeypatch):
-    judged, judge = [], Judge._judge
-    monkeypatch.setattr(Judge, "_judge", lambda *given: judged.append(1) or judge(*given))
+    judged, job_of = [], Diagnostician.job_of
+    monkeypatch.setattr(Diagnostician, "job_of", lambda *given: judged.append(1) or job_of(*given))
     pods = [owned(f"p{n}", "", 1 + n % 2) for n in range(10)]
     assert (len(snapshot_of(*zoned(), *pods).pending()), len(judged)) == (10, 2)
 

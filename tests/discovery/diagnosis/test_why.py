@@ -89,7 +89,10 @@ def test_the_free_devices_are_accounted_for_and_the_nearest_nodes_come_first():
             [waiting(), *(owned(name, name, 1, kind="DaemonSet") for name in "ab")],
             "at most 3 would",
         ),
-        ([waiting(nodeSelector={ZONE: "z"})], f"which have {ZONE}=a, {ZONE}=b"),
+        (
+            [waiting(nodeSelector={ZONE: "z"})],
+            f"selects {ZONE}=z, but the nodes that could run it have {ZONE}=a, {ZONE}=b",
+        ),
         (
             [waiting(nodeSelector={"x": "y"}), with_metadata(TAINTED, labels={"x": "y"})],
             "toleration for team=a",
@@ -144,7 +147,7 @@ FAILURE = {
 @pytest.mark.parametrize(
     ("objects", "name", "verdict", "said"),
     [
-        ([JOB], "job/new", "fits", "a, b"),
+        ([JOB], "job/new", "unknown", "It has no pods"),
         ([with_spec(JOB, suspend=True)], "jobs.batch/new", "gated", "suspended"),
         (
             [JOB, make.quota({"pods": "1"}, {"pods": "1"}), owned("p", "a", 4, **OF_JOB)],

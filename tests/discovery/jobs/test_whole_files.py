@@ -1,10 +1,8 @@
 import pytest
 
 from nodecensus.discovery.causes.caveats import Assumed
-from nodecensus.discovery.jobs.fit import fit as fit_job
 from nodecensus.discovery.jobs.fit_request import FitRequest
-from nodecensus.discovery.scheduling.trial import Effort
-from nodecensus.discovery.snapshot import state_of
+from nodecensus.discovery.snapshot import answer_fit
 from nodecensus.sandbox.manifests import node
 from tests.support import dra
 from tests.support import objects as make
@@ -187,5 +185,5 @@ def test_a_node_of_unknown_usage_is_a_doubt_only_where_it_decides(replicas, verd
 
 def test_past_the_bound_on_effort_the_verdict_is_unknown():
     wish = FitRequest(manifests=wanted(topologySpreadConstraints=[spread(HOST)]), replicas=6)
-    result = fit_job(wish.job(state_of(snapshot_of(*zoned())), Effort(50)))
+    result = answer_fit(snapshot_of(*zoned()), wish, steps=50)
     assert (result.verdict, result.placed < 6) == ("unknown", True)

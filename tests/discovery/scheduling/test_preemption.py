@@ -1,10 +1,8 @@
 import pytest
 
 from nodecensus.discovery.causes.caveats import Assumed
-from nodecensus.discovery.jobs.fit import fit
 from nodecensus.discovery.jobs.fit_request import FitRequest
-from nodecensus.discovery.scheduling.trial import Effort
-from nodecensus.discovery.snapshot import state_of
+from nodecensus.discovery.snapshot import answer_fit
 from tests.support import objects as make
 from tests.support.builders import (
     GPU,
@@ -91,7 +89,7 @@ def test_where_several_workloads_preempt_their_order_is_assumed():
 
 def test_a_budget_that_runs_out_during_preemption_makes_the_answer_unknown():
     pods = [running("a", name=f"p{number}", limits={GPU: "1"}) for number in range(2)]
-    cluster_state = state_of(snapshot_of(*zoned("a"), *pods, make.priority_class("high", 9)))
+    snapshot = snapshot_of(*zoned("a"), *pods, make.priority_class("high", 9))
     wish = FitRequest(manifests=wanted(priorityClassName="high"), replicas=2)
-    answers = [fit(wish.job(cluster_state, Effort(steps))) for steps in (10, 10**6)]
+    answers = [answer_fit(snapshot, wish, steps) for steps in (10, 10**6)]
     assert [each.verdict for each in answers] == ["unknown", "no"]

@@ -135,4 +135,4 @@ def test_a_selector_is_evaluated_once_for_each_distinct_device(monkeypatch):
     cards = [device(f"gpu-{n}", uuid=str(n), numa=str(n % 2)) for n in range(8)]
     template = claim_template(request("a", f'{OURS}.numa == "0"'))
     assert placed(resource_slice("n", cards), template) == 4
-    assert len(evaluated) == 1 + 2  # The class's, and ours.
+    assert len(evaluated) == 2 * (1 + 2)  # The class's and ours, on today's and on drained nodes.

@@ -5,15 +5,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from nodecensus.discovery.causes.caveats import Assumed, Effect, Undecided
-from nodecensus.discovery.causes.wording import Wording
-from nodecensus.discovery.jobs.causes import cause_of
-from nodecensus.discovery.jobs.caveats import caveats_of
-from nodecensus.discovery.jobs.evictions import Preemption, with_preemption
+from nodecensus.discovery.basics.frozen import FrozenDict
+from nodecensus.discovery.causes.caveats import Assumed, Effect
+from nodecensus.discovery.causes.codes import Starts, verdict_of
+from nodecensus.discovery.causes.phrases import Phrase, Words
+from nodecensus.discovery.causes.wording import CauseReport, Wording
+from nodecensus.discovery.diagnosis.checks import diagnose
+from nodecensus.discovery.diagnosis.checks.preemption import preemption_for
+from nodecensus.discovery.diagnosis.inquiry import Inquiry, Workbench
+from nodecensus.discovery.jobs.candidates import limit_in_words, rejected_candidates
+from nodecensus.discovery.jobs.evictions import Preemption
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSetRef, PodSets
-from nodecensus.discovery.jobs.stages import place_job
-from nodecensus.discovery.kube.kinds import BUDGETS
 from nodecensus.discovery.scheduling.rejection import Rejections
 
 FitVerdict = Literal["yes", "no", "unknown"]
@@ -45,50 +48,69 @@ class Fit:
     with_preemption: Preemption | None = None
     domain: str | None = None  # The value of the label that the pods were kept within.
     cause: str | None = None  # `limited_by`, more exactly and in words.
+    causes: tuple[CauseReport, ...] = ()  # The deciding one comes first.
+    starts: Starts = "unknown"
+    summary: str = ""
+    namespace: str | None = None  # None if no namespace's policies were applied.
+    reasons: Mapping[str, int] = FrozenDict()  # How many candidate nodes each one rules out.
 
 
-def fit(job: PodSets) -> Fit:
-    outcome, within = place_job(job), job.within
-    caveats = caveats_of(job, outcome)
+def fit(job: PodSets, wording: Wording) -> Fit:
+    inquiry = Inquiry(lambda: job, Workbench(job.trial))
+    causes, outcome, caveats = diagnose(inquiry), inquiry.outcome, inquiry.caveats
     if outcome.domain is not None:
-        caveats.add(Assumed.DOMAIN, label=within, value=outcome.domain)
-    preemption = with_preemption(job, outcome)
-    if job.trial.effort.is_spent:
-        caveats.add(Undecided.SEARCH_BOUND)
-    if preemption and (why := job.trial.cluster.why_unknown(BUDGETS)):
-        caveats.add(Assumed.NO_BUDGET_FOR_VICTIMS, why=why)
-    if preemption and len(outcome.short()) > 1:
-        caveats.add(Assumed.PREEMPTION_ORDER)
-
+        caveats.add(Assumed.DOMAIN, label=job.within, value=outcome.domain)
     limited_by: Literal["capacity", "quota", "admission"] | None = None
     verdict: FitVerdict = "unknown" if caveats.of(Effect.UNCHECKED) else "yes"
-    cause, unchecked = None, Effect.UNCHECKED
+    limit, unchecked = None, Effect.UNCHECKED
     if short := outcome.short():
         # A refusal is certain, and so it comes before what the nodes say.
-        pod_set = next((each for each in short if outcome.placements[each].refusal), short[0])
-        placement = outcome.placements[pod_set]
-        limited_by = placement.refusal.by if placement.refusal else "capacity"
-        cause = cause_of(outcome.trial, pod_set.replica, placement)
-        verdict = "unknown" if caveats.of(Effect.UNDECIDED) and not placement.refusal else "no"
+        pod_set = next((own for own in short if outcome.placements[own].refusal), short[0])
+        refusal = outcome.placements[pod_set].refusal
+        limited_by = refusal.by if refusal else "capacity"
+        hides_refusal = refusal and not wording.shows_names
+        limit = limited_by if hides_refusal else limit_in_words(outcome, pod_set)
+        verdict = "unknown" if caveats.of(Effect.UNDECIDED) and not refusal else "no"
         unchecked |= Effect.UNDECIDED
 
-    placements = Counter[str]()
-    for each in outcome.placements.values():
-        placements.update(each.replicas_by_node)
+    preemption, placements = inquiry.once(preemption_for), outcome.pods_by_node()
+    if preemption and not wording.shows_names:
+        preemption = Preemption(preemption.placed, ())
+    rejected = rejected_candidates(outcome, inquiry.short).values() if inquiry.short else ()
     return Fit(
         requested=job.requested,
         placed=outcome.placed,
-        placements=dict(placements),
+        placements=placements,
         rejected=_messages(_rejections(outcome), without=placements),
         limited_by=limited_by,
-        unchecked=Wording().caveats(caveats, unchecked),
+        unchecked=wording.caveats(caveats, unchecked),
         verdict=verdict,
-        assumed=Wording().caveats(caveats, Effect.ASSUMED),
+        assumed=wording.caveats(caveats, Effect.ASSUMED),
         workloads=_workloads(outcome),
         with_preemption=preemption,
         domain=outcome.domain,
-        cause=cause,
+        cause=limit,
+        causes=tuple(map(wording.cause, causes)),
+        starts=verdict_of(causes, "fits")[1],
+        summary=wording.phrase(_summary(job, outcome, verdict, limit)),
+        namespace=job.pod_sets[0].replica.tenant,
+        reasons=dict(
+            Counter(reason.message for reasons in rejected for reason in reasons).most_common()
+        ),
     )
+
+
+def _summary(job: PodSets, outcome: Outcome, verdict: FitVerdict, limit: str | None) -> Phrase:
+    within = Words.WITHIN_THE_BEST if limit else Words.WITHIN
+    count = Words.REPLICAS(
+        placed=outcome.placed,
+        requested=job.requested,
+        within=Words.NOTHING()
+        if outcome.domain is None
+        else within(label=job.within, value=outcome.domain),
+        limit=Words.LIMITED_BY(cause=limit) if limit else Words.NOTHING(),
+    )
+    return {"yes": Words.YES, "no": Words.NO, "unknown": Words.MAYBE}[verdict](count=count)
 
 
 def _rejections(outcome: Outcome) -> Mapping[str, Rejections]:

@@ -1,0 +1,74 @@
+"""The parts of sentences that vary within one cause, and the summaries that have no cause."""
+
+from collections.abc import Hashable, Mapping
+from enum import Enum
+from typing import NamedTuple
+
+from nodecensus.discovery.causes.codes import CauseCode
+
+
+class Words(Enum):
+    """Calling a member with its facts gives a Phrase, which can be a fact of a cause."""
+
+    NOTHING = ""
+    IT = "It"
+    SOME_FIT = "Only {placed} of its {pods} can be placed now. Each further pod"
+    NONE_FREE = ", and none is free"
+    FREE = ". {total} free = {parts}"
+    IN_PIECES = "{count} in pieces of at most {of}"
+    SHORT_OF = "{count} on nodes short of {of}"
+    CORDONED = "{count} on cordoned nodes"
+    TAINTED = "{count} behind taints"
+    USAGE_UNKNOWN = "{count} on nodes whose usage is unknown"
+    RULED_OUT = "{count} ruled out by {of}"
+    AT_MOST = "a pod of at most {most} would fit on an empty node"
+    NOT_ALL_OF_IT = "no node has all of that, even when it is empty"
+    FULL = " Each needs {asked}, and the {nodes} that it can use would then be full."
+    TOGETHER = " They must all run at the same time."
+    NEAREST = " The nearest name is {name}."
+    NO_DEVICES = "no devices"
+    NO_LABEL = "no {keys:such label}"
+    OWN_PODS = "its own pods"
+    SCHEDULED = "It is on {nodes}. If it isn't running, the cause is not placement."
+    FITS = "It fits now, on {nodes}."
+    YES = "Yes: {count}."
+    NO = "No: {count}."
+    MAYBE = "It may fit: {count}, but not all could be checked."
+    REPLICAS = "{placed} of {requested} replicas fit{within}{limit}"
+    WITHIN = " within {label}={value}"
+    WITHIN_THE_BEST = " within {label}={value}, the best domain"
+    LIMITED_BY = ", limited by {cause}"
+
+    def __call__(self, **facts: Hashable) -> "Phrase":
+        return Phrase(self, tuple(facts.items()))
+
+
+class Phrase(NamedTuple):
+    words: Words
+    facts: tuple[tuple[str, Hashable], ...]
+
+
+class Joined(NamedTuple):
+    separator: str
+    items: tuple[Hashable, ...]
+
+
+# How `Fit.cause` names each rule that can limit a job.
+RULE_NAMES: Mapping[CauseCode, str] = {
+    CauseCode.NO_ROOM: "capacity",
+    CauseCode.TENANT_POOL: "the tenant's pool",
+    CauseCode.CORDONED: "cordons",
+    CauseCode.TAINT: "taints",
+    CauseCode.NODE_SELECTOR: "its node selector or affinity",
+    CauseCode.NODE_NAME: "its nodeName",
+    CauseCode.HOST_PORT: "host ports",
+    CauseCode.VOLUME_IN_USE: "volumes",
+    CauseCode.VOLUME_ELSEWHERE: "volumes",
+    CauseCode.MISSING_TOPOLOGY_LABEL: "missing topology labels",
+    CauseCode.TOPOLOGY_SPREAD: "topology spread",
+    CauseCode.POD_AFFINITY: "pod affinity",
+    CauseCode.POD_ANTI_AFFINITY: "pod anti-affinity",
+    CauseCode.DRA_CLAIM: "DRA claims",
+    CauseCode.UNCHECKED: "unknown usage",
+    CauseCode.NOT_JUDGED: "the bound on the search",
+}

@@ -1,0 +1,89 @@
+"""The job would not fit even once every other workload has finished."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from nodecensus.discovery.basics.frozen import FrozenDict
+from nodecensus.discovery.causes.caveats import Caveat, Caveats, Effect, Undecided
+from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
+from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.diagnosis.shortage import why_it_never_fits
+from nodecensus.discovery.jobs.candidates import rules_against
+from nodecensus.discovery.jobs.caveats import note_choices
+from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSet, PodSets
+from nodecensus.discovery.jobs.stored_pods import replica_of_pod, shape_of
+from nodecensus.discovery.kube.pods import Pod
+from nodecensus.discovery.kube.selector import selects
+from nodecensus.discovery.scheduling.framework import Framework
+from nodecensus.discovery.workloads.roles import Lifetime
+
+
+def check(inquiry: Inquiry) -> Iterable[Cause]:
+    if (
+        inquiry.outcome.is_complete
+        or inquiry.has("preempts")
+        or inquiry.caveats.of(Effect.UNDECIDED)
+    ):
+        return ()
+    staying = inquiry.status.staying if inquiry.status else ()
+    return _causes(inquiry, staying) if staying else inquiry.once(_causes)
+
+
+def _causes(inquiry: Inquiry, staying: Sequence[Pod] = ()) -> list[Cause]:
+    for job in _parts_that_run_at_once(with_pods_staying(inquiry, staying)):
+        outcome = inquiry.place(job)
+        if job.trial.effort.is_spent:
+            return [cause(CauseCode.UNCHECKED, caveat=Caveat(Undecided.SEARCH_BOUND, FrozenDict()))]
+        note_choices(outcome, inquiry.caveats)
+        for pod_set in outcome.short():
+            if outcome.placements[pod_set].refusal:
+                continue
+            if _seeks_a_waiting_pod(inquiry, outcome, pod_set):
+                caveat = Caveat(Undecided.SOUGHT_POD_WAITS, FrozenDict())
+                return [cause(CauseCode.UNCHECKED, caveat=caveat)]
+            return why_it_never_fits(outcome, pod_set, len(staying), job.within)
+    return []
+
+
+def with_pods_staying(inquiry: Inquiry, staying: Sequence[Pod]) -> PodSets:
+    """Return the job on a cluster on which only these of its own pods still run."""
+    trial = inquiry.workbench.drained_for(inquiry.job)
+    by_shape: dict[Hashable, list[Pod]] = {}
+    for pod in staying:
+        if pod.node in trial.nodes and pod not in trial.pods_on(pod.node or ""):
+            by_shape.setdefault(shape_of(inquiry.workbench.trial, pod), []).append(pod)
+    for pods in by_shape.values():
+        framework = Framework(replica_of_pod(trial, pods[0], Caveats()), trial)
+        for pod in pods:
+            framework.assume(trial.node(pod.node or ""), 1)
+    return replace(inquiry.job, trial=trial)
+
+
+def _parts_that_run_at_once(job: PodSets) -> Iterator[PodSets]:
+    """Pods that finish can take turns, so it is enough that each sort fits by itself."""
+    lasting = [pod_set for pod_set in job.pod_sets if pod_set.lifetime is not Lifetime.FINISHES]
+    if lasting:
+        yield replace(job, pod_sets=lasting)
+    for pod_set in job.pod_sets:
+        if pod_set.lifetime is Lifetime.FINISHES and pod_set.count:
+            # The other workloads of its file come along only if it may be seeking their pods.
+            sought = job.pod_sets if pod_set.replica.spec.pod_affinity else lasting
+            others = [other for other in sought if other is not pod_set]
+            one_of_each = [
+                replace(other, count=min(other.count, 1)) if other not in lasting else other
+                for other in (*others, pod_set)
+            ]
+            yield replace(job, pod_sets=one_of_each)
+
+
+def _seeks_a_waiting_pod(inquiry: Inquiry, outcome: Outcome, pod_set: PodSet) -> bool:
+    terms, own = pod_set.replica.spec.pod_affinity, pod_set.replica.stands_for
+    if not terms or CauseCode.POD_AFFINITY not in rules_against(outcome, pod_set):
+        return False
+    return any(
+        pod.key not in own
+        and all(term.selector is not None and selects(term.selector, pod.labels) for term in terms)
+        for pod in inquiry.workbench.trial.cluster.waiting_pods.values()
+    )

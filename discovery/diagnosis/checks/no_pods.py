@@ -1,0 +1,17 @@
+"""A stored workload that has no pods. Something that we can't see keeps them from being made."""
+
+from collections.abc import Iterator
+
+from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
+from nodecensus.discovery.causes.facts import Private
+from nodecensus.discovery.diagnosis.inquiry import Inquiry
+
+
+def check(inquiry: Inquiry) -> Iterator[Cause]:
+    status = inquiry.status
+    if status is None or status.pods or inquiry.has("refused"):
+        return
+    if status.owner.kind != "CronJob":  # It has no pods between its runs.
+        yield cause(CauseCode.NO_PODS)
+        if status.stored and status.stored.condition:
+            yield cause(CauseCode.REPORTED_CONDITION, condition=Private(status.stored.condition))

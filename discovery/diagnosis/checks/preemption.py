@@ -1,0 +1,28 @@
+"""The scheduler will evict pods of lower priority, and that makes room for the whole job."""
+
+from collections.abc import Iterator
+
+from nodecensus.discovery.causes.caveats import Assumed, Undecided
+from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
+from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.jobs.evictions import Preemption, with_preemption
+from nodecensus.discovery.kube.kinds import BUDGETS
+
+
+def check(inquiry: Inquiry) -> Iterator[Cause]:
+    preemption = inquiry.once(preemption_for)
+    if preemption and preemption.placed == inquiry.job.requested:
+        yield cause(CauseCode.PREEMPTION)
+
+
+def preemption_for(inquiry: Inquiry) -> Preemption | None:
+    job, outcome, caveats = inquiry.job, inquiry.outcome, inquiry.caveats
+    names_victims = inquiry.status is None  # Only `fit` does, and any victims are quicker to find.
+    preemption = with_preemption(job, outcome, any_node=not names_victims)
+    if job.trial.effort.is_spent:
+        caveats.add(Undecided.SEARCH_BOUND)
+    if preemption and names_victims and (why := job.trial.cluster.why_unknown(BUDGETS)):
+        caveats.add(Assumed.NO_BUDGET_FOR_VICTIMS, why=why)
+    if preemption and len(outcome.short()) > 1:
+        caveats.add(Assumed.PREEMPTION_ORDER)
+    return preemption

@@ -1,0 +1,103 @@
+"""The API server refuses pods that have yet to be made, or the claims of those that exist."""
+
+from collections.abc import Iterator
+
+from nodecensus.discovery.causes.caveats import Assumed
+from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
+from nodecensus.discovery.causes.facts import Counted, Own, Private
+from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.kube.cluster import Cluster
+from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, QUOTAS, VOLUME_CLAIMS
+from nodecensus.discovery.kube.pods import Pod
+from nodecensus.discovery.scheduling.admission.resource_quota import (
+    QuotaUsage,
+    usage_of_claim,
+    usage_of_volume,
+)
+from nodecensus.discovery.scheduling.quota_tracker import Cost
+from nodecensus.discovery.scheduling.rejection import Refusal
+from nodecensus.discovery.workloads.roles import Lifetime
+
+# The refusals that name nothing but what the pod's own spec has.
+_OF_ITS_OWN_SPEC = (CauseCode.MISSING_CLASS, CauseCode.INVALID_POD)
+
+
+def check(inquiry: Inquiry) -> Iterator[Cause]:
+    causes = [*_refused_pods(inquiry), *_refused_claims(inquiry)]
+    yield from {found.code: found for found in causes}.values()
+    status = inquiry.status
+    if not causes and status and status.asked is None and status.stored and status.stored.failure:
+        failure = status.stored.failure
+        is_permanent = "exceeded quota" not in failure  # These are the API server's words.
+        yield cause(CauseCode.CREATION_FAILED, is_permanent=is_permanent, reason=Private(failure))
+
+
+def _refused_pods(inquiry: Inquiry) -> Iterator[Cause]:
+    """A quota is too small, and not only used up, if it would refuse the job with no other use."""
+    job, placements = inquiry.job, inquiry.outcome.placements
+    now, unused = job.trial.quotas.fork(), job.trial.quotas.unused()
+    new = [pod_set for pod_set in job.pod_sets if pod_set.count and not pod_set.replica.stands_for]
+    for pod_set in new:
+        placement, replica = placements[pod_set], pod_set.replica
+        cost = placement.refused_cost or Cost(replica.tenant, {}, replica.quota_charges)
+        allowed, refusal = now.headroom(cost)
+        at_most, limit = unused.headroom(cost)
+        now.charge(cost, min(allowed, pod_set.count))
+        at_once = 1
+        if pod_set.lifetime is not Lifetime.FINISHES:
+            at_once = pod_set.count + pod_set.existing
+            unused.charge(cost, at_once)
+        if pod_set.refusal:
+            is_permanent = pod_set.refusal.code is not CauseCode.QUOTA_USED_UP
+            yield _cause_of(pod_set.refusal, pod_set.count, is_permanent)
+        elif refusal and allowed < pod_set.count:
+            is_too_small = at_most < at_once
+            deciding = limit if limit and is_too_small else refusal
+            yield _cause_of(deciding, pod_set.count - allowed, is_too_small)
+        elif placement.refusal:
+            yield _cause_of(placement.refusal, pod_set.count - placement.placed, False)
+
+
+def _refused_claims(inquiry: Inquiry) -> Iterator[Cause]:
+    """A pod's own claims are made after it, and it waits for as long as a quota refuses them."""
+    trial = inquiry.workbench.trial
+    cluster, quotas = trial.cluster, trial.quotas
+    for pod in inquiry.status.waiting if inquiry.status else ():
+        if not (usage := _usage_of_missing_claims(cluster, pod)):
+            continue
+        if why := cluster.why_unknown(QUOTAS, f"{pod.namespace}/"):
+            inquiry.caveats.add(Assumed.NO_POLICY, kind=QUOTAS.name, why=why)
+        unscoped = (
+            quota for quota in cluster.in_namespace(QUOTAS, pod.namespace) if not quota.scopes
+        )
+        cost = Cost(None, {}, {quota.key: usage for quota in unscoped})
+        allowed, refusal = quotas.headroom(cost)
+        if refusal and not allowed:
+            is_permanent = not quotas.unused().headroom(cost).replicas
+            yield _cause_of(refusal, 1, is_permanent)._replace(code=CauseCode.CLAIM_REFUSED)
+            return
+
+
+def _usage_of_missing_claims(cluster: Cluster, pod: Pod) -> QuotaUsage:
+    usage, made = QuotaUsage(), dict(pod.generated_claims)
+    for claim in pod.spec.claims:
+        key = f"{pod.namespace}/{claim.resource_claim_template_name}"
+        if claim.name not in made and (template := cluster.all(CLAIM_TEMPLATES).get(key)):
+            usage += usage_of_claim(template.spec)
+    for volume in pod.spec.own_volumes if cluster.knows(VOLUME_CLAIMS) else ():
+        if f"{pod.key}-{volume.name}" not in cluster.all(VOLUME_CLAIMS):
+            usage += usage_of_volume(volume.request, cluster)
+    return usage
+
+
+def _cause_of(refusal: Refusal, pods: int, is_permanent: bool) -> Cause:
+    is_too_small = refusal.code is CauseCode.QUOTA_USED_UP and is_permanent
+    visibility = Own if refusal.code in _OF_ITS_OWN_SPEC else Private
+    return cause(
+        CauseCode.QUOTA_TOO_SMALL if is_too_small else refusal.code,
+        is_permanent=is_permanent,
+        pods=Counted(pods, "pod"),
+        reason=visibility(refusal.message),
+        about=visibility(refusal.about),
+        resource=Own(refusal.resource),
+    )

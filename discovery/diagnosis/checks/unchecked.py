@@ -1,0 +1,21 @@
+"""Something that we can't evaluate could change the verdict that the other checks lead to."""
+
+from collections.abc import Iterator
+
+from nodecensus.discovery.causes.caveats import Effect
+from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
+from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.kube.pod_spec import DEFAULT_SCHEDULER
+
+
+def check(inquiry: Inquiry) -> Iterator[Cause]:
+    status, is_complete = inquiry.status, inquiry.outcome.is_complete
+    if inquiry.has("refused", "never") or (is_complete and status and status.is_scheduled):
+        return
+    deciding = [] if is_complete else inquiry.caveats.of(Effect.UNDECIDED)
+    # A plain `wait` holds whatever else may limit the job, unless another scheduler places it.
+    schedulers = {pod_set.replica.spec.scheduler for pod_set in inquiry.job.pod_sets}
+    if is_complete or inquiry.has("preempts", "move") or schedulers != {DEFAULT_SCHEDULER}:
+        deciding += inquiry.caveats.of(Effect.UNCHECKED)
+    if deciding:
+        yield cause(CauseCode.UNCHECKED, caveat=deciding[0])

@@ -1,0 +1,14 @@
+"""Pods and nodes as the facts of a cause."""
+
+from collections.abc import Iterable
+
+from nodecensus.discovery.causes.facts import ObjectRef, Private
+from nodecensus.discovery.kube.pods import Pod
+
+
+def pod_refs(pods: Iterable[Pod]) -> Private:
+    return Private(tuple(ObjectRef.of("Pod", key) for key in sorted({pod.key for pod in pods})))
+
+
+def node_refs(nodes: Iterable[str]) -> tuple[ObjectRef, ...]:
+    return tuple(ObjectRef("Node", None, name) for name in sorted(set(nodes)))

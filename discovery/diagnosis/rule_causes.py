@@ -1,0 +1,197 @@
+"""For each rule that keeps a pod off nodes, names the taint, label, claim or pod behind it."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
+from nodecensus.discovery.causes.facts import ObjectRef, Own
+from nodecensus.discovery.causes.phrases import Words
+from nodecensus.discovery.diagnosis.references import node_refs, pod_refs
+from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSet
+from nodecensus.discovery.kube.affinity import reaches
+from nodecensus.discovery.kube.kinds import (
+    CLAIM_TEMPLATES,
+    CLAIMS,
+    DEVICE_CLASSES,
+    VOLUME_CLAIMS,
+    VOLUMES,
+)
+from nodecensus.discovery.kube.nodes import Node
+from nodecensus.discovery.kube.pods import Pod
+from nodecensus.discovery.kube.volumes import Volume
+from nodecensus.discovery.scheduling.filters.inter_pod_affinity import InterPodAffinity
+from nodecensus.discovery.scheduling.filters.volume_zone import ZONE_LABELS
+from nodecensus.discovery.scheduling.framework import Framework
+from nodecensus.discovery.scheduling.pod_info import PodInfo
+from nodecensus.discovery.scheduling.rejection import Rejection
+
+_MOST_NODES_LOOKED_AT = 10  # For the pods that are in the way.
+
+
+class _Rejected(NamedTuple):
+    """A pod, and the nodes that one rule keeps it off."""
+
+    framework: Framework
+    nodes: list[Node]
+    rejections: list[Rejection]
+    within: str | None
+
+    @property
+    def replica(self) -> PodInfo:
+        return self.framework.replica
+
+    def cause(self, code: CauseCode, /, **facts: Hashable) -> Cause:
+        return Cause(code, facts | {"nodes": node_refs(node.name for node in self.nodes)})
+
+    def in_the_way(self) -> Hashable:
+        states = self.framework.trial.states(
+            node.name for node in self.nodes[:_MOST_NODES_LOOKED_AT]
+        )
+        pods = [
+            pod for state in states for _, pods in self.framework.in_the_way(state) for pod in pods
+        ]
+        return pod_refs(pods) if pods else Words.OWN_PODS()
+
+    def own(self, kind: str, names: Iterable[str]) -> Own:
+        return Own(tuple(ObjectRef(kind, self.replica.namespace, name) for name in names))
+
+
+def causes_of_rules(
+    outcome: Outcome, pod_set: PodSet, rules: Mapping[CauseCode, list[str]], within: str | None
+) -> list[Cause]:
+    if not (explained := [rule for rule in _EXPLAINERS if rule in rules]):
+        return []
+    framework = Framework(pod_set.replica, outcome.trial)
+    rejected, causes = outcome.placements[pod_set].last_rejections(), []
+    for rule in explained:
+        nodes = [state.node for state in outcome.trial.states(rules[rule])]
+        rejections = [rejected[name][0] for name in rules[rule]]
+        causes.append(_EXPLAINERS[rule](_Rejected(framework, nodes, rejections, within)))
+    return causes
+
+
+def _taint(rejected: _Rejected) -> Cause:
+    taints = sorted({str(rejection.about) for rejection in rejected.rejections})
+    return rejected.cause(CauseCode.TAINT, taints=tuple(taints))
+
+
+def _node_selector(rejected: _Rejected) -> Cause:
+    spec, nodes = rejected.replica.spec, rejected.nodes
+    terms = spec.node_affinity or ()
+    required = [*spec.node_selector, *(part for term in terms for part in term.match_expressions)]
+    unmet = [part for part in required if not any(part.matches(node.labels) for node in nodes)]
+    keys = tuple(dict.fromkeys(part.key for part in unmet or required))
+    wanted = [*(unmet or required), *(part for term in terms for part in term.match_fields)]
+    labels = {f"{key}={node.labels[key]}" for node in nodes for key in keys if key in node.labels}
+    return rejected.cause(
+        CauseCode.NODE_SELECTOR,
+        wanted=Own(tuple(dict.fromkeys(map(str, wanted)))),
+        labels=tuple(sorted(labels)) or Words.NO_LABEL(keys=Own(keys or "such name")),
+    )
+
+
+def _volume(rejected: _Rejected) -> Cause:
+    replica, cluster = rejected.replica, rejected.framework.trial.cluster
+    unbound = [volume.name for volume in replica.spec.own_volumes]
+    for name in replica.spec.volume_claims:
+        claim = cluster.all(VOLUME_CLAIMS).get(f"{replica.namespace}/{name}")
+        volume = cluster.all(VOLUMES).get(claim.volume or "") if claim else None
+        if volume is None:
+            unbound.append(name)
+        elif place := _place_out_of_reach(volume, rejected.nodes):
+            claim_ref = rejected.own(VOLUME_CLAIMS.name, [name])
+            return rejected.cause(CauseCode.VOLUME_ELSEWHERE, claim=claim_ref, place=place)
+    return rejected.cause(CauseCode.NO_VOLUME, claims=rejected.own(VOLUME_CLAIMS.name, unbound))
+
+
+def _place_out_of_reach(volume: Volume, nodes: Sequence[Node]) -> tuple[str, ...]:
+    if not all(reaches(volume.nodes, node) for node in nodes):
+        terms = volume.nodes or ()
+        return tuple(
+            str(part) for term in terms for part in (*term.match_expressions, *term.match_fields)
+        )
+    zones = ((key, volume.labels[key]) for key in ZONE_LABELS if key in volume.labels)
+    return tuple(
+        f"{key}={value}"
+        for key, value in zones
+        if any(node.labels.get(key) != value for node in nodes)
+    )
+
+
+def _volume_in_use(rejected: _Rejected) -> Cause:
+    replica, stored = rejected.replica, rejected.framework.trial.cluster.all(VOLUME_CLAIMS)
+    claims = (stored.get(f"{replica.namespace}/{name}") for name in replica.spec.volume_claims)
+    names = (
+        claim.name for claim in claims if claim and "ReadWriteOncePod" in claim.request.access_modes
+    )
+    own = rejected.own(VOLUME_CLAIMS.name, names)
+    return rejected.cause(CauseCode.VOLUME_IN_USE, claims=own, pods=rejected.in_the_way())
+
+
+def _host_port(rejected: _Rejected) -> Cause:
+    ports = Own(tuple(host_port.port for host_port in rejected.replica.spec.host_ports))
+    return rejected.cause(CauseCode.HOST_PORT, ports=ports, pods=rejected.in_the_way())
+
+
+def _pod_affinity(rejected: _Rejected) -> Cause:
+    terms, framework = rejected.replica.spec.pod_affinity, rejected.framework
+    [affinity] = (rule for rule in framework.filters if isinstance(rule, InterPodAffinity))
+    if not (sought := list(framework.trial.residents(affinity.seeks))):
+        selector = Own(tuple(str(part) for term in terms for part in term.selector or ()))
+        return cause(CauseCode.NO_POD_FOR_AFFINITY, selector=selector)
+    pods = [resident for resident, _ in sought if isinstance(resident, Pod)]
+    return rejected.cause(
+        CauseCode.POD_AFFINITY,
+        key=Own(tuple(dict.fromkeys(term.topology_key for term in terms))),
+        pods=pod_refs(pods) if pods else Words.OWN_PODS(),
+        hosts=node_refs(node.name for _, node in sought),
+    )
+
+
+def _topology_keys(rejected: _Rejected) -> list[str]:
+    return list(
+        dict.fromkeys(constraint.topology_key for constraint in rejected.replica.spec.spread)
+    )
+
+
+def _missing_label(rejected: _Rejected) -> Cause:
+    keys = [*_topology_keys(rejected), *filter(None, [rejected.within])]
+    missing = (key for key in keys if any(key not in node.labels for node in rejected.nodes))
+    return rejected.cause(CauseCode.MISSING_TOPOLOGY_LABEL, keys=Own(tuple(missing)))
+
+
+def _dra_claim(rejected: _Rejected) -> Cause:
+    replica, names = rejected.replica, list[Hashable]()
+    for claim in replica.spec.claims:
+        kind = CLAIMS if claim.resource_claim_name else CLAIM_TEMPLATES
+        name = claim.resource_claim_name or claim.resource_claim_template_name
+        names.append(ObjectRef(kind.name, replica.namespace, name))
+    classes = [request.device_class for spec in replica.own_claims for request, *_ in spec.requests]
+    classes += replica.device_classes.values()
+    names += [ObjectRef(DEVICE_CLASSES.name, None, name) for name in dict.fromkeys(classes)]
+    return rejected.cause(CauseCode.DRA_CLAIM, claims=Own(tuple(names)))
+
+
+# A rule that we could not evaluate has a caveat, and no entry here.
+_EXPLAINERS: dict[CauseCode, Callable[[_Rejected], Cause]] = {
+    CauseCode.VOLUME_ELSEWHERE: _volume,
+    CauseCode.VOLUME_IN_USE: _volume_in_use,
+    CauseCode.POD_AFFINITY: _pod_affinity,
+    CauseCode.POD_ANTI_AFFINITY: lambda rejected: rejected.cause(
+        CauseCode.POD_ANTI_AFFINITY, pods=rejected.in_the_way()
+    ),
+    CauseCode.TOPOLOGY_SPREAD: lambda rejected: rejected.cause(
+        CauseCode.TOPOLOGY_SPREAD, keys=Own(tuple(_topology_keys(rejected)))
+    ),
+    CauseCode.HOST_PORT: _host_port,
+    CauseCode.DRA_CLAIM: _dra_claim,
+    CauseCode.MISSING_TOPOLOGY_LABEL: _missing_label,
+    CauseCode.CORDONED: lambda rejected: rejected.cause(CauseCode.CORDONED),
+    CauseCode.TAINT: _taint,
+    CauseCode.NODE_SELECTOR: _node_selector,
+    CauseCode.NODE_NAME: lambda rejected: cause(
+        CauseCode.NODE_NAME, name=Own(rejected.replica.node_name)
+    ),
+    CauseCode.TENANT_POOL: lambda rejected: rejected.cause(CauseCode.TENANT_POOL),
+}

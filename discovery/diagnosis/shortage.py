@@ -1,0 +1,187 @@
+"""The causes for which the candidate nodes took no more of a PodSet's pods."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from nodecensus.discovery.basics.spelling import nearest
+from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
+from nodecensus.discovery.causes.facts import Amount, Counted, ObjectRef, Own
+from nodecensus.discovery.causes.phrases import RULE_NAMES, Joined, Phrase, Words
+from nodecensus.discovery.diagnosis.references import node_refs
+from nodecensus.discovery.diagnosis.rule_causes import causes_of_rules
+from nodecensus.discovery.jobs.candidates import (
+    candidate_nodes,
+    rejected_candidates,
+    resource_filter,
+    rule_of,
+    rules_against,
+)
+from nodecensus.discovery.jobs.outcome import Outcome
+from nodecensus.discovery.jobs.pod_sets import PodSet
+from nodecensus.discovery.kube.quantity import is_extended
+from nodecensus.discovery.scheduling.indexes import nodes_by_resource
+from nodecensus.discovery.scheduling.pod_info import PodInfo
+from nodecensus.discovery.scheduling.rejection import Shortage
+from nodecensus.discovery.workloads.roles import Lifetime
+
+# Other pods bring these about, so in a `wait` they decide before the rules that always hold.
+_PASSING = (
+    *(CauseCode.HOST_PORT, CauseCode.VOLUME_IN_USE, CauseCode.POD_ANTI_AFFINITY),
+    *(CauseCode.TOPOLOGY_SPREAD, CauseCode.DRA_CLAIM, CauseCode.CORDONED),
+)
+_BUCKETS = {
+    CauseCode.CORDONED: Words.CORDONED,
+    CauseCode.TAINT: Words.TAINTED,
+    CauseCode.UNCHECKED: Words.USAGE_UNKNOWN,
+}
+_RESOURCE_NAMES = {"cpu": "CPU", "pods": "room for pods"}
+
+
+def why_it_waits(outcome: Outcome, pod_set: PodSet, within: str | None) -> list[Cause]:
+    if hopeless := _for_every_node(outcome, pod_set):
+        return [hopeless]
+    rules = rules_against(outcome, pod_set)
+    full = rules.pop(CauseCode.NO_ROOM, [])
+    if full and all(outcome.trial.node(name).node.unschedulable for name in full):
+        rejected = outcome.placements[pod_set].last_rejections()
+        if all(rule_of(rejected[name][0]) is CauseCode.CORDONED for name in full):
+            rules[CauseCode.CORDONED], full = rules.get(CauseCode.CORDONED, []) + full, []
+    causes = causes_of_rules(outcome, pod_set, rules, within)
+    causes.sort(key=lambda found: found.code not in _PASSING)
+    return [_no_room(outcome, pod_set, full), *causes] if full or not causes else causes
+
+
+def why_it_never_fits(
+    outcome: Outcome, pod_set: PodSet, running: int, within: str | None
+) -> list[Cause]:
+    """The `outcome` is on a drained cluster, where the job has `running` pods of its own."""
+    hopeless = _for_every_node(outcome, pod_set)
+    rules = {} if hopeless else rules_against(outcome, pod_set)
+    full = rules.pop(CauseCode.NO_ROOM, [])
+    causes = causes_of_rules(outcome, pod_set, rules, within)
+    if deciding := hopeless or _too_large(outcome, pod_set):
+        causes.insert(0, deciding)
+    elif placed := running + outcome.placed:
+        pods = running + sum(own.count for own in outcome.placements)
+        details = [Words.TOGETHER()] if pod_set.lifetime is Lifetime.TOGETHER else []
+        if full:
+            asked = _lacking(outcome, pod_set, full)
+            details.append(Words.FULL(asked=asked, nodes=Counted(len(full), "node")))
+        facts = {"placed": placed, "pods": Counted(pods, "pod")}
+        causes.insert(
+            0, Cause(CauseCode.TOO_MANY_PODS, facts | {"details": Joined("", tuple(details))})
+        )
+    elif not causes:
+        asked = _lacking(outcome, pod_set, rejected_candidates(outcome, pod_set))
+        causes = [cause(CauseCode.POD_TOO_LARGE, asked=asked, limit=Words.NOT_ALL_OF_IT())]
+    return [found._replace(is_permanent=True) for found in causes]
+
+
+def _for_every_node(outcome: Outcome, pod_set: PodSet) -> Cause | None:
+    """Find what rules out every node at once, such as a missing claim."""
+    trial, replica = outcome.trial, pod_set.replica
+    if not trial.nodes:
+        return cause(CauseCode.NO_NODES)
+    for rejection in outcome.placements[pod_set].blocked:
+        assert isinstance(rejection.about, ObjectRef)
+        about, reason = rejection.about, Own(rejection.message)
+        return cause(CauseCode.UNUSABLE_CLAIM, kind=about.kind, object=Own(about), reason=reason)
+    if any(name in trial.selected for name in candidate_nodes(trial, replica)):
+        return None
+    offered = tuple(sorted(trial.derived(nodes_by_resource)))
+    asked = [name for name in replica.spec.requests if is_extended(name)]
+    if unknown := [name for name in asked if name not in (*offered, *replica.device_classes)]:
+        near = nearest(unknown, offered) if len(offered) > 1 else None
+        return cause(
+            CauseCode.UNKNOWN_RESOURCE,
+            resources=Own(tuple(unknown)),
+            offered=offered or Words.NO_DEVICES(),
+            nearest=Words.NEAREST(name=near) if near else Words.NOTHING(),
+        )
+    devices = str(replica.devices.wanted) if replica.devices else Joined(" and ", tuple(asked))
+    return cause(
+        CauseCode.NO_SUCH_DEVICES,
+        devices=Own(devices) if asked or replica.devices else "its devices",
+    )
+
+
+def _too_large(outcome: Outcome, pod_set: PodSet) -> Cause | None:
+    """Find the resources of which no candidate has enough, without the job's own pods on it."""
+    trial, resources = outcome.trial, resource_filter(outcome.trial, pod_set.replica)
+    of_all: dict[str, Shortage] | None = None
+    for name in rejected_candidates(outcome, pod_set):
+        rejections = resources.filter(trial.unchanged(name))
+        own = {lack.shortage.resource: lack.shortage for lack in rejections if lack.shortage}
+        of_all = {
+            resource: max(lack, own[resource], key=lambda shortage: shortage.left)
+            for resource, lack in (own if of_all is None else of_all).items()
+            if resource in own
+        }
+    if not of_all:
+        return None
+    asked = tuple(Amount(resource, lack.needed) for resource, lack in of_all.items())
+    most = tuple(Amount(resource, lack.left, len(of_all) == 1) for resource, lack in of_all.items())
+    limit = Words.AT_MOST(most=Joined(" and ", most))
+    return cause(CauseCode.POD_TOO_LARGE, asked=Joined(" and ", asked), limit=limit)
+
+
+def _lacking(outcome: Outcome, pod_set: PodSet, nodes: Iterable[str]) -> Joined:
+    """Return what the pod asks for, of each resource that some of these nodes are short of."""
+    resources = resource_filter(outcome.trial, pod_set.replica)
+    rejections = (lack for state in outcome.trial.states(nodes) for lack in resources.filter(state))
+    shortages = (rejection.shortage for rejection in rejections if rejection.shortage)
+    amounts = dict.fromkeys(Amount(lack.resource, lack.needed) for lack in shortages)
+    return Joined(" and ", tuple(amounts) or ("room",))
+
+
+def _no_room(outcome: Outcome, pod_set: PodSet, full: Sequence[str]) -> Cause:
+    pods = Counted(sum(own.count for own in outcome.placements), "pod")
+    lead = Words.SOME_FIT(placed=outcome.placed, pods=pods) if outcome.placed else Words.IT()
+    if (devices := _main_devices(pod_set.replica)) is None:
+        nodes = full or list(rejected_candidates(outcome, pod_set))
+        asked = _lacking(outcome, pod_set, nodes)
+        return cause(CauseCode.NO_ROOM, lead=lead, asked=asked, nodes=node_refs(nodes))
+    free = _free_devices(outcome, pod_set, devices)
+    return cause(CauseCode.NO_FREE_DEVICES, lead=lead, asked=devices, free=free)
+
+
+def _main_devices(replica: PodInfo) -> Amount | None:
+    if replica.devices:
+        return Amount(str(replica.devices.wanted), replica.devices.count)
+    requests = replica.spec.requests
+    devices = list(filter(is_extended, requests))
+    if replica.has_claims or replica.device_classes or not devices:
+        return None
+    resource = max(devices, key=lambda name: ("gpu" in name, requests[name]))
+    return Amount(resource, requests[resource])
+
+
+def _free_devices(outcome: Outcome, pod_set: PodSet, asked: Amount) -> Phrase:
+    """Account for the devices that are free, by why the pod can't have them."""
+    devices, buckets, pieces = pod_set.replica.devices, Counter[tuple[Words, str]](), []
+    for name, (first, *_) in rejected_candidates(outcome, pod_set).items():
+        state = outcome.trial.node(name)
+        free = (
+            devices.accelerator_on(state).free
+            if devices
+            else (state.unrequested or {}).get(asked.resource)
+        )
+        if not free or free < 0:
+            continue
+        if first.shortage is None:
+            rule = rule_of(first)
+            buckets[_BUCKETS.get(rule, Words.RULED_OUT), RULE_NAMES[rule]] += free
+        elif free < asked.amount:
+            pieces.append(free)
+        else:
+            resource = first.shortage.resource
+            buckets[Words.SHORT_OF, _RESOURCE_NAMES.get(resource, resource)] += free
+    if pieces:
+        buckets[Words.IN_PIECES, str(max(pieces))] = sum(pieces)
+    largest_first = sorted(buckets.items(), key=lambda bucket: (-bucket[1], bucket[0][0].value))
+    parts = tuple(words(count=count, of=of) for (words, of), count in largest_first)
+    return (
+        Words.FREE(total=buckets.total(), parts=Joined(" + ", parts))
+        if parts
+        else Words.NONE_FREE()
+    )

@@ -1,0 +1,92 @@
+"""Diagnoses workloads that exist, within one budget of steps for them all."""
+
+from collections import Counter
+from collections.abc import Hashable
+from functools import partial
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from nodecensus.discovery.causes.caveats import Caveats
+from nodecensus.discovery.causes.codes import Cause, CauseCode, Starts, Verdict, cause, verdict_of
+from nodecensus.discovery.causes.facts import Own
+from nodecensus.discovery.causes.phrases import Words
+from nodecensus.discovery.causes.wording import Wording
+from nodecensus.discovery.cluster_state import ClusterState
+from nodecensus.discovery.diagnosis.checks import diagnose, held
+from nodecensus.discovery.diagnosis.inquiry import Inquiry, Workbench
+from nodecensus.discovery.diagnosis.references import node_refs
+from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus
+from nodecensus.discovery.jobs.pod_sets import PodSets
+from nodecensus.discovery.jobs.stages import submit
+from nodecensus.discovery.jobs.stored_pods import job_of_pods, shape_of
+from nodecensus.discovery.scheduling.trial import MOST_STEPS, Effort, Trial
+from nodecensus.discovery.workloads.submission import Submission
+from nodecensus.errors import InputError
+
+_STEPS_TO_EXPLAIN_A_NODE = 6
+
+
+class Diagnosis(NamedTuple):
+    status: WorkloadStatus
+    causes: list[Cause]
+    inquiry: Inquiry | None = None  # None if its pods were not tried on the nodes.
+
+    @property
+    def verdict(self) -> tuple[Verdict, Starts]:
+        return verdict_of(self.causes, "scheduled" if self.status.is_scheduled else "fits")
+
+    def summary(self, wording: Wording) -> str:
+        if self.causes:
+            return " ".join(wording.cause(found).message for found in self.causes)
+        if self.status.is_scheduled or self.inquiry is None:
+            nodes = node_refs(pod.node or "" for pod in self.status.asked or self.status.pods)
+            return wording.phrase(Words.SCHEDULED(nodes=nodes))
+        return wording.phrase(Words.FITS(nodes=tuple(self.inquiry.outcome.pods_by_node())))
+
+
+class Diagnostician:
+    """It remembers what it finds, so waiting pods that are alike are placed only once."""
+
+    def __init__(self, state: ClusterState, steps_for_one: int = MOST_STEPS) -> None:
+        # The scheduler knows nothing of our node selector, pools and caps.
+        config = replace(state.config, quota={}, tenants={})
+        self._trial = Trial(replace(state, selected=state.states, config=config))
+        self._workbench, self._steps_for_one = Workbench(self._trial), steps_for_one
+        self._effort = Effort()
+        self._memos: dict[Hashable, dict[object, Any]] = {}
+
+    def diagnose(self, status: WorkloadStatus) -> Diagnosis:
+        if status.why_unreadable and not status.pods:
+            return Diagnosis(
+                status, [cause(CauseCode.UNREADABLE, reason=Own(status.why_unreadable))]
+            )
+        try:
+            return self._diagnose(status)
+        except InputError as error:  # The fault is in a stored object, and not in the question.
+            return Diagnosis(status, [cause(CauseCode.UNREADABLE, reason=Own(str(error)))])
+
+    def job_of(self, status: WorkloadStatus) -> PodSets:
+        """Return its waiting pods, and those that it has yet to make."""
+        trial = self._trial.fork(Effort(self._steps_for_one, part_of=self._effort))
+        waiting = job_of_pods(trial, status.waiting, status.lifetime)
+        missing = submit(trial, Submission([status.missing] if status.missing else []))
+        caveats = Caveats(waiting.caveats, missing.caveats)
+        return PodSets(trial, waiting.pod_sets + missing.pod_sets, caveats)
+
+    def _diagnose(self, status: WorkloadStatus) -> Diagnosis:
+        shapes = frozenset(Counter(shape_of(self._trial, pod) for pod in status.waiting).items())
+        memo = {} if status.missing else self._memos.setdefault((shapes, status.lifetime), {})
+        # The second half of the budget is kept for giving the other workloads a verdict at all.
+        may_search_moves = self._effort.left > MOST_STEPS // 2
+        make_job, is_new = partial(self.job_of, status), not memo
+        inquiry = Inquiry(make_job, self._workbench, status, memo, may_search_moves)
+        if self._effort.is_spent and (is_new or status.staying):
+            return Diagnosis(status, list(held.check(inquiry)) or [cause(CauseCode.NOT_JUDGED)])
+        causes = diagnose(inquiry)
+        if inquiry.has("gated"):
+            return Diagnosis(status, causes)
+        for placement in inquiry.outcome.placements.values() if is_new else ():
+            tried = len(placement.rejections) + len(placement.rooms)
+            self._effort.spend(_STEPS_TO_EXPLAIN_A_NODE * tried)
+        return Diagnosis(status, causes, inquiry)

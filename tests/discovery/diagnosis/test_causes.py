@@ -1,0 +1,239 @@
+"""A situation for each cause, with its verdict and with the object that it must name."""
+
+import re
+
+import pytest
+
+from nodecensus.discovery.causes.codes import CauseCode
+from nodecensus.discovery.redact import redact
+from nodecensus.sandbox.manifests import node
+from tests.support import dra
+from tests.support import objects as make
+from tests.support.builders import GPU, claim, gpu_node, resource_slice, snapshot_of
+from tests.support.cases import ROOT
+from tests.support.crowds import owned
+from tests.support.objects import HOST, ZONE, with_metadata, with_spec
+from tests.support.placing import running, wanted, zoned
+
+NODES = [*zoned("a b", 4), node("cpu", labels={HOST: "cpu", ZONE: "c"})]
+FULL = [running(name, "hush", limits={GPU: "4"}) for name in "ab"]
+QUEUE = {"kueue.x-k8s.io/queue-name": "team"}
+PORT = [{"name": "main", "resources": {"limits": {GPU: "1"}}, "ports": [{"hostPort": 80}]}]
+
+
+def waiting(gpus=4, **spec):
+    return [*NODES, with_metadata(owned("new", "", gpus, **spec), ownerReferences=[])]
+
+
+def job(pods=1, status=None, kind="Job", pod=None, **spec):
+    workload = make.workload(kind, pod or wanted({GPU: "4"}), pods, **spec)
+    return [*NODES, workload | {"status": status or {}}]
+
+
+def gpu_quota(hard, used=0):
+    return make.quota({f"requests.{GPU}": str(hard)}, {f"requests.{GPU}": str(used)}, name="hush")
+
+
+def saying(type_, message):
+    return {"conditions": [{"type": type_, "status": "True", "message": message}]}
+
+
+def on_both(**spec):
+    return [running(name, "hush", **spec) for name in "ab"]
+
+
+def revision(name, on_node):
+    pod = owned(f"hush-{name}", on_node, 4, app=f"new-{name}")
+    return with_metadata(pod, labels={"pod-template-hash": name})
+
+
+def disk(on=None, mode="ReadWriteMany"):
+    return [make.volume_claim(volumeName="disk", mode=mode), make.volume("disk", on)]
+
+
+def with_every_node(**spec):
+    return [with_spec(each, **spec) if each["kind"] == "Node" else each for each in waiting()]
+
+
+MOUNTS, CLAIMS = {"volumes": [make.mount()]}, {"resourceClaims": [dra.OWN_CLAIM]}
+DRA = [resource_slice("a", dra.cards(1)), dra.device_class(), dra.claim_template(dra.request())]
+NO_CLAIMS = make.quota({"count/resourceclaims.resource.k8s.io": "0"}, name="hush")
+FAST_ONLY_IN_C = [make.storage_class(zones=["c"]), make.volume_claim()]
+
+# By code: the objects, the verdict, when it starts, and some text that the cause must have.
+CASES = {
+    "suspended": (job(suspend=True), "gated", "unknown", "suspended"),
+    "queued": (
+        [*NODES, with_metadata(job(suspend=True)[-1], labels=QUEUE)],
+        *("gated", "unknown", "queue team"),
+    ),
+    "scheduling-gate": (
+        waiting(schedulingGates=[{"name": "g"}]),
+        "gated",
+        "unknown",
+        "default/new",
+    ),
+    "quota-used-up": ([*job(2), gpu_quota(4, 4)], "refused", "later", "ResourceQuota hush"),
+    "quota-too-small": (
+        [*job(2, kind="Deployment"), gpu_quota(4)],
+        *("refused", "never", "allows 4"),
+    ),
+    "quota-needs-requests": ([*job(), make.quota({"cpu": "9"})], "refused", "never", "specify cpu"),
+    "limit-range": ([*job(), make.limit_range(max={GPU: "1"})], "refused", "never", "limits"),
+    "missing-class": (job(pod=wanted(priorityClassName="hi")), "refused", "never", "name hi"),
+    "invalid-pod": (job(pod=wanted(overhead={"cpu": "1"})), "refused", "never", "overhead"),
+    "claim-refused": (
+        [*waiting(0, **CLAIMS), *DRA, NO_CLAIMS],
+        "refused",
+        "never",
+        "hush allows 0",
+    ),
+    "creation-failed": (
+        job(kind="Deployment", status=saying("ReplicaFailure", "hush said no")),
+        *("refused", "never", "hush said no"),
+    ),
+    "no-pods": (job(), "unknown", "unknown", "Pod Security"),
+    "reported-condition": (job(status=saying("Held", "by hush")), "unknown", "unknown", "by hush"),
+    "unreadable": (job(-1), "unknown", "unknown", "parallelism"),
+    "no-nodes": (waiting()[-1:], "never", "never", "no nodes"),
+    "unknown-resource": (
+        [*NODES, node("x", {"amd.com/fpga": "1"}), wanted({"nvidia.com/gpus": "1"})],
+        *("never", "never", f"The nearest name is {GPU}"),
+    ),
+    "no-such-devices": (
+        [*NODES, node("x", {"amd.com/gpu": "1"}), wanted({GPU: "1", "amd.com/gpu": "1"})],
+        *("never", "never", f"{GPU} and amd.com/gpu"),
+    ),
+    "pod-too-large": (waiting(cpu=96), "never", "never", "96 CPUs, and a pod of at most 48"),
+    "too-many-pods": (job(3, kind="Deployment"), "never", "never", "Only 2 of its 3 pods"),
+    "no-free-devices": ([*waiting(), *FULL], "wait", "later", "none is free"),
+    "no-room": (
+        [*waiting(0, cpu=8), *(running(name, limits={"cpu": "44"}) for name in ("a", "b", "cpu"))],
+        *("wait", "later", "8 CPUs"),
+    ),
+    "cordoned": ([*with_every_node(unschedulable=True), FULL[0]], "wait", "later", "a, b"),
+    "taint": (with_every_node(taints=[{"key": "x"}]), "never", "never", "x:NoSchedule"),
+    "node-selector": (waiting(nodeSelector={"pool": "x"}), "never", "never", "pool=x"),
+    "node-name": (job(pod=wanted(nodeName="cpu")), "never", "never", "cpu"),
+    "unusable-claim": (waiting(**MOUNTS), "never", "never", "PersistentVolumeClaim data"),
+    "volume-elsewhere": (
+        [*waiting(**MOUNTS), *disk((ZONE, "c"))],
+        *("never", "never", f"claim data is at {ZONE}=c"),
+    ),
+    "no-volume": ([*waiting(**MOUNTS), *FAST_ONLY_IN_C], "never", "never", "for data"),
+    "volume-in-use": (
+        [*waiting(**MOUNTS), *disk(mode="ReadWriteOncePod"), running("cpu", "hush", **MOUNTS)],
+        *("wait", "later", "default/hush-cpu"),
+    ),
+    "host-port": (
+        [*waiting(containers=PORT), *on_both(containers=PORT)],
+        *("wait", "later", "80 is taken on a, b by default/hush-a"),
+    ),
+    "pod-affinity": (
+        [
+            *waiting(affinity=make.affinity(make.term(ZONE, "db"))),
+            running("cpu", "db", name="hush"),
+        ],
+        *("never", "never", "default/hush on cpu"),
+    ),
+    "no-pod-for-affinity": (
+        waiting(affinity=make.affinity(make.term(ZONE, "db"))),
+        *("never", "never", "app=db"),
+    ),
+    "pod-anti-affinity": (
+        [*waiting(), *on_both(affinity=make.anti_affinity(make.term(HOST)))],
+        *("wait", "later", "default/hush-a"),
+    ),
+    "topology-spread": (
+        job(4, kind="Deployment", pod=wanted(topologySpreadConstraints=[make.spread(ZONE)])),
+        *("never", "never", ZONE),
+    ),
+    "missing-topology-label": (
+        waiting(topologySpreadConstraints=[make.spread("rack")]),
+        *("never", "never", "rack"),
+    ),
+    "dra-claim": (
+        [*waiting(0, **CLAIMS), *DRA, claim("old", "a", ["gpu-0"])],
+        *("wait", "later", "gpus"),
+    ),
+    "rollout": (
+        [gpu_node("a", 4), revision("v1", "a"), revision("v2", "")],
+        *("never", "never", "default/hush-v1"),
+    ),
+    "preemption": ([*waiting(priority=1), *FULL], "preempts", "after-preemption", "evict"),
+    "movable-pods": (
+        [*waiting(), owned("hush", "a", 1), running("b", limits={GPU: "1"})],
+        *("move", "later", "default/hush would make room on a"),
+    ),
+    "unchecked": (waiting(schedulerName="other"), "unknown", "unknown", "the scheduler other"),
+}
+ONLY_IN_FIT = {
+    "cap-reached": ({"quota": {"H100": 1}}, "caps H100"),
+    "tenant-pool": ({"tenants": {"default": {"nodeSelector": f"{ZONE}=c"}}}, "a, b"),
+}
+
+
+def name_in(objects):
+    kinds = {each["kind"] for each in objects} & {"Job", "Deployment"}
+    has_revisions = any(
+        "pod-template-hash" in each["metadata"].get("labels", ()) for each in objects
+    )
+    return "deploy/new" if has_revisions else f"{kinds.pop()}/new" if kinds else "new"
+
+
+@pytest.mark.parametrize("code", CASES)
+def test_each_cause_has_its_verdict_and_names_what_is_meant(code):
+    objects, verdict, starts, text = CASES[code]
+    why = snapshot_of(*objects).why(name_in(objects))
+    [found] = (cause for cause in why.causes if cause.code == code)
+    assert (why.verdict, why.starts) == (verdict, starts)
+    assert text in found.message
+
+
+@pytest.mark.parametrize("code", CASES)
+def test_without_names_no_cause_names_another_object(code):
+    objects, *_ = CASES[code]
+    snapshot = redact(snapshot_of(*objects))
+    why = snapshot.why(name_in(objects))
+    assert code in [cause.code for cause in why.causes]
+    assert "hush" not in str(why)
+    backlog = " ".join(cause.message for row in snapshot.pending() for cause in row.causes)
+    assert not re.search("hush|default/|queue team|[Cc]laim data|for data|gpus", backlog)
+
+
+@pytest.mark.parametrize("code", ONLY_IN_FIT)
+def test_the_config_files_causes(code):
+    config, text = ONLY_IN_FIT[code]
+    fit = snapshot_of(*NODES, config=config).fit(model="H100", count=2, namespace="default")
+    assert (fit.causes[0].code, fit.starts, fit.namespace) == (code, "never", "default")
+    assert text in fit.causes[0].message
+
+
+def test_every_code_has_a_case_and_a_row_in_the_manual():
+    codes = set(map(str, CauseCode))
+    assert codes == {*CASES, *ONLY_IN_FIT, "not-judged"}
+    rows = re.findall(
+        r"^\| `([a-z-]+)` \| [^|]+ \| [^|]+ \|$", (ROOT / "docs/causes.md").read_text(), re.M
+    )
+    assert codes <= set(rows)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        code
+        for code, case in CASES.items()
+        if name_in(case[0]) == "new" and code != "scheduling-gate"
+    ],
+)
+def test_fit_and_why_agree_on_a_pod(code):
+    objects, _, starts, _ = CASES[code]
+    [pod] = (each for each in objects if each["metadata"]["name"] == "new")
+    classes = [make.priority_class("one", 1, globalDefault=True)] if code == "preemption" else []
+    fit = snapshot_of(*(each for each in objects if each is not pod), *classes).fit(pod=pod)
+    deciding = (
+        "quota-too-small"
+        if code == "claim-refused"
+        else snapshot_of(*objects).why("new").causes[0].code
+    )
+    assert (fit.starts, fit.causes[0].code) == (starts, deciding)
