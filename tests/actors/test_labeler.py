@@ -390,7 +390,7 @@ async def test_a_stale_cache_holds_a_removal_but_not_the_set_beside_it(nursery, 
 
 
 @pytest.mark.parametrize(
-    "rival",
+    "contender",
     [
         pytest.param(TYPO, id="it removes the label"),
         pytest.param(LabelRule(GPU_LABEL, (GPU,), value="yes"), id="it wants another value"),
