@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -113,7 +114,7 @@ class DiscoveryActor:
             return nodes.fault if self._is_settled(NODES) else None
         if self._revision == query.newer_than or not all(map(self._is_settled, query.kinds)):
             return None
-        return Answer(self._census.snapshot(now=trio.current_time()), self._revision)
+        return Answer(self._census.snapshot(trio.current_time(), datetime.now(UTC)), self._revision)
 
     def _is_settled(self, kind: ApiKind[Any]) -> bool:
         status = self._statuses[kind]

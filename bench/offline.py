@@ -105,4 +105,4 @@ def _census(nodes: int) -> Census:
 
 
 def _decoded(kind: ApiKind[T], manifest: object) -> T:
-    return kind.decoder(json.dumps(manifest).encode())
+    return kind.decode_or_raise(json.dumps(manifest).encode())

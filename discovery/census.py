@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -39,6 +40,9 @@ from nodecensus.discovery.tenants.caps import idle_cap_warnings
 
 K = TypeVar("K", bound=Hashable)
 
+# While nothing changes, callers share one Snapshot, whose time advances in such steps.
+_TIME_STEP = timedelta(seconds=10)
+
 
 class Census:
     def __init__(
@@ -58,6 +62,7 @@ class Census:
         self._selected: dict[str, NodeState] = {}
         self._infos: dict[str, NodeInfo] = {}  # Of the selected nodes that have accelerators.
         self._totals = _Totals()
+        self._time: datetime | None = None
         self._snapshot: Snapshot | None = None  # None if something has changed since the last.
         # Finding the nearest names is slow, and the set of models seldom changes.
         self._cap_warnings = lru_cache(1)(lambda models: tuple(idle_cap_warnings(config, models)))
@@ -70,6 +75,7 @@ class Census:
 
     def add(self, objects: ClusterObjects) -> None:
         """Take in kinds that have not been read before."""
+        self._time = objects.time or self._time
         for kind in KINDS:
             if kind.resource in objects.coverage:
                 self.cover(kind, objects.coverage_of(kind))
@@ -94,10 +100,13 @@ class Census:
         if kind in FOR_USAGE and isinstance(before, Known) != isinstance(coverage, Known):
             self._touch(self._states)
 
-    def snapshot(self, now: float = 0) -> Snapshot:
-        """`now` is on the clock of the coverage's times. Without watches, there are none."""
+    def snapshot(self, now: float = 0, time: datetime | None = None) -> Snapshot:
+        """A watched cluster gives both times: `now` on trio's clock, and `time` on the wall's."""
+        time = time or self._time
         if self._snapshot is None:
-            self._snapshot = self._take_snapshot()
+            self._snapshot = replace(self._take_snapshot(), time=time)
+        elif time and abs(time - (self._snapshot.time or time)) >= _TIME_STEP:
+            self._snapshot = replace(self._snapshot, time=time)
         if stale := stale_seconds(self._builder.coverage.values(), now):
             return replace(self._snapshot, stale_seconds=stale)
         return self._snapshot

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
@@ -17,6 +18,8 @@ from nodecensus.discovery.diagnosis.fit import Fit, fit
 from nodecensus.discovery.diagnosis.pending import Waiting, pending
 from nodecensus.discovery.diagnosis.why import Why, make_room_for, why
 from nodecensus.discovery.jobs.fit_request import FitRequest
+from nodecensus.discovery.kube.coverage import Unavailable
+from nodecensus.discovery.kube.kinds import PODS
 from nodecensus.discovery.kube.selector import NodeSelector, Selector, selects
 from nodecensus.discovery.moves.drain import empty_nodes, nodes_to_empty
 from nodecensus.discovery.moves.for_job import make_room
@@ -50,6 +53,8 @@ class Snapshot:
     _state: ClusterState = field(repr=False)
     _tenant_view: _TenantView | None = field(default=None, repr=False)
     _shows_names: bool = field(default=True, repr=False)
+    # When the cluster was like this. It is None for saved objects that have no time in them.
+    time: datetime | None = field(default=None, compare=False)
 
     def discover_nodes(self) -> dict[str, NodeInfo]:
         """Return every accelerator node, in dicts that the caller may change."""
@@ -207,8 +212,13 @@ class Snapshot:
 
 
 def state_of(snapshot: Snapshot) -> ClusterState:
-    """It is no method, since a ClusterState is not part of the public API."""
+    """Views and sources use this. It is no method, as a ClusterState is not in the public API."""
     return snapshot._state
+
+
+def pods_are_forbidden(snapshot: Snapshot) -> bool:
+    coverage = snapshot._state.cluster.coverage_of(PODS)
+    return isinstance(coverage, Unavailable) and coverage.is_forbidden
 
 
 def answer_fit(snapshot: Snapshot, request: FitRequest, steps: int = MOST_STEPS) -> Fit:

@@ -25,6 +25,18 @@ class ClusterError(NodecensusError):
     """The API server can't be reached, or it refused a request."""
 
 
+class NoAccessError(NodecensusError):
+    """The user has no way into the cluster, so only a nodecensus server could answer them."""
+
+
+class NoKubeconfigError(NoAccessError, InputError):
+    pass
+
+
+class ForbiddenError(NoAccessError, ClusterError):
+    pass
+
+
 class UnknownUsageError(NodecensusError):
     """The answer depends on usage, and Pods or ResourceClaims could not be read."""
 

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from urllib.parse import quote
 
 from nodecensus.discovery.kube.kinds import NODES
-from nodecensus.discovery.kube.nodes import Node, decode_node
+from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.labeling.rules import LabelPatch, LabelPlan
 from nodecensus.errors import ClusterError, InputError
 from nodecensus.informers.cache import path_of
@@ -34,7 +34,9 @@ async def write_labels(
         metadata["resourceVersion"] = node.resource_version
     path = f"{path_of(NODES, 'v1')}/{quote(node.name, safe='')}"
     try:
-        reply = decode_node(await send("patch", NODES.resource, path, None, {"metadata": metadata}))
+        reply = NODES.decode_or_raise(
+            await send("patch", NODES.resource, path, None, {"metadata": metadata})
+        )
     except ApiError as fault:
         # A 404 that doesn't name the node comes from something on the way.
         deleted = fault.status == HTTPStatus.NOT_FOUND and fault.subject == node.name

@@ -103,7 +103,7 @@ def _narrowed(status: WorkloadStatus, pods: list[Pod]) -> WorkloadStatus:
 def _not_found(cluster: Cluster, text: str, namespace: str, suggestion: str) -> InputError:
     written, name = parse_name(text)
     kinds = [kind for kind in WORKLOADS if _means(written, Owner.of(kind.name, name, kind.group))]
-    needed: Kinds = (PODS, *kinds)
+    needed: Kinds = (PODS, *kinds[:1])
     for kind in needed:
         if why := cluster.why_unknown(kind, f"{namespace}/{name}"):
             return InputError(f"no pod of {text} was found in the namespace {namespace}, and {why}")

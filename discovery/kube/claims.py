@@ -7,7 +7,7 @@ from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.kube.affinity import NodeTerms, WireNodeSelector, slim_terms
 from nodecensus.discovery.kube.device_requests import ClaimSpec, WireClaimSpec
 from nodecensus.discovery.kube.slices import DeviceId, in_units, unqualified
-from nodecensus.discovery.kube.wire import Json, Metadata, Wire, decode
+from nodecensus.discovery.kube.wire import Metadata, Wire
 
 
 class Allocation(msgspec.Struct, frozen=True, gc=False):
@@ -61,14 +61,13 @@ class _ClaimStatus(Wire):
     reserved_for: tuple[_Consumer, ...] = ()
 
 
-class _Claim(Wire):
+class WireResourceClaim(Wire):
     metadata: Metadata
     spec: WireClaimSpec = field(default_factory=WireClaimSpec)
     status: _ClaimStatus = field(default_factory=_ClaimStatus)
 
 
-def decode_claim(json: Json) -> ResourceClaim:
-    claim = decode(json, _Claim)
+def slim_claim(claim: WireResourceClaim) -> ResourceClaim:
     metadata, status = claim.metadata, claim.status
     allocation = status.allocation or _Allocation()
     results = allocation.devices.results

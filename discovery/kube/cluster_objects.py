@@ -1,6 +1,7 @@
 """A cluster as a source hands it over: plain lists, from files, one list or a controller."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any, TypeVar
 
 import msgspec
@@ -17,6 +18,7 @@ class ClusterObjects(msgspec.Struct):
     objects: dict[str, list[Any]] = {}
     coverage: dict[str, Coverage] = {}
     warnings: list[str] = []  # Of the source itself, such as files that were passed over.
+    time: datetime | None = None  # When the cluster was like this.
 
     def add(self, kind: ApiKind[T], found: Iterable[T | Unreadable]) -> None:
         """Record all the objects of a kind, which is then known."""

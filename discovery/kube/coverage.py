@@ -18,6 +18,7 @@ class NotAsked(msgspec.Struct, frozen=True, tag=True):
 
 class Unavailable(msgspec.Struct, frozen=True, tag=True):
     reason: str
+    is_forbidden: bool = False
 
 
 Coverage = Known | NotAsked | Unavailable

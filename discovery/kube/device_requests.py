@@ -7,7 +7,7 @@ from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.basics.sharing import shared
 from nodecensus.discovery.kube.slices import in_units
 from nodecensus.discovery.kube.tolerations import Toleration
-from nodecensus.discovery.kube.wire import Json, Metadata, Stored, Wire, decode
+from nodecensus.discovery.kube.wire import Metadata, Stored, Wire
 
 MOST_DEVICES_IN_A_CLAIM = 32
 
@@ -109,13 +109,12 @@ class WireTemplateSpec(Wire):
     spec: WireClaimSpec
 
 
-class _Template(Wire):
+class WireResourceClaimTemplate(Wire):
     metadata: Metadata
     spec: WireTemplateSpec
 
 
-def decode_claim_template(json: Json) -> ClaimTemplate:
-    template = decode(json, _Template)
+def slim_claim_template(template: WireResourceClaimTemplate) -> ClaimTemplate:
     return ClaimTemplate(template.spec.spec.slim(), **template.metadata.identity(namespaced=True))
 
 
@@ -128,13 +127,12 @@ class _ClassSpec(Wire):
     extended_resource_name: str | None = None
 
 
-class _DeviceClass(Wire):
+class WireDeviceClass(Wire):
     metadata: _ClassMetadata
     spec: _ClassSpec = field(default_factory=_ClassSpec)
 
 
-def decode_device_class(json: Json) -> DeviceClass:
-    found = decode(json, _DeviceClass)
+def slim_device_class(found: WireDeviceClass) -> DeviceClass:
     return DeviceClass(
         **found.metadata.identity(),
         selectors=tuple(each.cel.expression for each in found.spec.selectors),

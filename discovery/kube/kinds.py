@@ -1,4 +1,4 @@
-"""The table of the kinds that we read. A new kind is a row here, a decoder, and its RBAC."""
+"""The table of the kinds that we read. A new kind is a row here, its two types, and its RBAC."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,13 +8,13 @@ from typing import Any, Generic, TypeVar
 from msgspec import field
 
 from nodecensus.discovery.kube import device_requests, pod_classes, policies, storage, volumes
-from nodecensus.discovery.kube.claims import ResourceClaim, decode_claim
-from nodecensus.discovery.kube.namespaces import Namespace, decode_namespace
-from nodecensus.discovery.kube.nodes import Node, decode_node
-from nodecensus.discovery.kube.owners import Owner, StoredWorkload, decode_workload
-from nodecensus.discovery.kube.pods import FINISHED_PHASES, Pod, decode_pod
-from nodecensus.discovery.kube.slices import ResourceSlice, decode_slice
-from nodecensus.discovery.kube.taint_rules import DeviceTaintRule, decode_taint_rule
+from nodecensus.discovery.kube.claims import ResourceClaim, WireResourceClaim, slim_claim
+from nodecensus.discovery.kube.namespaces import Namespace, WireNamespace, slim_namespace
+from nodecensus.discovery.kube.nodes import Node, WireNode, slim_node
+from nodecensus.discovery.kube.owners import Owner, StoredWorkload, WireWorkload, slim_workload
+from nodecensus.discovery.kube.pods import FINISHED_PHASES, Pod, WirePod, slim_pod
+from nodecensus.discovery.kube.slices import ResourceSlice, WireSlice, slim_slice
+from nodecensus.discovery.kube.taint_rules import DeviceTaintRule, WireTaintRule, slim_taint_rule
 from nodecensus.discovery.kube.wire import Json, Metadata, Wire, decode
 from nodecensus.errors import InputError, Unreadable
 
@@ -26,9 +26,10 @@ class ApiKind(Generic[T]):
     name: str
     resource: str  # The plural. As in kubectl, its group follows where that is ambiguous.
     model: type[T]
-    decoder: Callable[[Json], T]  # Raises InputError.
+    wire: type[Any]  # The fields that we read. They are also all that a dump keeps.
+    slim: Callable[[Any], T]  # Turns the wire form into the model, or raises InputError.
     group: str = ""  # The core group.
-    versions: tuple[str, ...] = ("v1",)  # Those that the decoder reads, newest first.
+    versions: tuple[str, ...] = ("v1",)  # Those that `wire` fits, newest first.
     namespaced: bool = False
     field_selector: str = ""
     namespace: str | None = None  # If set, only this one is listed and watched.
@@ -45,10 +46,13 @@ class ApiKind(Generic[T]):
         """A cluster may have an API group turned off, and then has none of its objects."""
         return self.group != ""
 
+    def decode_or_raise(self, json: Json) -> T:
+        return self.slim(decode(json, self.wire))
+
     def decode(self, json: Json) -> T | Unreadable:
         """One odd object must not hide all the others."""
         try:
-            return self.decoder(json)
+            return self.decode_or_raise(json)
         except InputError as error:
             return _unreadable(json, self.namespaced, str(error))
 
@@ -57,20 +61,28 @@ _DRA, _STORAGE = "resource.k8s.io", "storage.k8s.io"
 _DRA_VERSIONS = ("v1", "v1beta2", "v1beta1")  # From Kubernetes 1.34, 1.33 and 1.32.
 _UNFINISHED = ",".join(f"status.phase!={phase}" for phase in FINISHED_PHASES)
 
-NODES = ApiKind("Node", "nodes", Node, decode_node)
-PODS = ApiKind("Pod", "pods", Pod, decode_pod, namespaced=True, field_selector=_UNFINISHED)
+NODES = ApiKind("Node", "nodes", Node, WireNode, slim_node)
+PODS = ApiKind("Pod", "pods", Pod, WirePod, slim_pod, namespaced=True, field_selector=_UNFINISHED)
 SLICES = ApiKind(
-    "ResourceSlice", "resourceslices", ResourceSlice, decode_slice, _DRA, _DRA_VERSIONS
+    "ResourceSlice", "resourceslices", ResourceSlice, WireSlice, slim_slice, _DRA, _DRA_VERSIONS
 )
 CLAIMS = ApiKind(
-    "ResourceClaim", "resourceclaims", ResourceClaim, decode_claim, _DRA, _DRA_VERSIONS, True
+    "ResourceClaim",
+    "resourceclaims",
+    ResourceClaim,
+    WireResourceClaim,
+    slim_claim,
+    _DRA,
+    _DRA_VERSIONS,
+    True,
 )
-NAMESPACES = ApiKind("Namespace", "namespaces", Namespace, decode_namespace)
+NAMESPACES = ApiKind("Namespace", "namespaces", Namespace, WireNamespace, slim_namespace)
 TAINT_RULES = ApiKind(
     "DeviceTaintRule",
     "devicetaintrules",
     DeviceTaintRule,
-    decode_taint_rule,
+    WireTaintRule,
+    slim_taint_rule,
     _DRA,
     ("v1", "v1beta2", "v1alpha3"),
 )
@@ -78,17 +90,24 @@ QUOTAS = ApiKind(
     "ResourceQuota",
     "resourcequotas",
     policies.ResourceQuota,
-    policies.decode_quota,
+    policies.WireQuota,
+    policies.slim_quota,
     namespaced=True,
 )
 LIMIT_RANGES = ApiKind(
-    "LimitRange", "limitranges", policies.LimitRange, policies.decode_limit_range, namespaced=True
+    "LimitRange",
+    "limitranges",
+    policies.LimitRange,
+    policies.WireLimitRange,
+    policies.slim_limit_range,
+    namespaced=True,
 )
 BUDGETS = ApiKind(
     "PodDisruptionBudget",
     "poddisruptionbudgets",
     policies.DisruptionBudget,
-    policies.decode_budget,
+    policies.WireBudget,
+    policies.slim_budget,
     "policy",
     namespaced=True,
 )
@@ -96,21 +115,24 @@ PRIORITY_CLASSES = ApiKind(
     "PriorityClass",
     "priorityclasses",
     pod_classes.PriorityClass,
-    pod_classes.decode_priority_class,
+    pod_classes.WirePriorityClass,
+    pod_classes.slim_priority_class,
     "scheduling.k8s.io",
 )
 RUNTIME_CLASSES = ApiKind(
     "RuntimeClass",
     "runtimeclasses",
     pod_classes.RuntimeClass,
-    pod_classes.decode_runtime_class,
+    pod_classes.WireRuntimeClass,
+    pod_classes.slim_runtime_class,
     "node.k8s.io",
 )
 DEVICE_CLASSES = ApiKind(
     "DeviceClass",
     "deviceclasses",
     device_requests.DeviceClass,
-    device_requests.decode_device_class,
+    device_requests.WireDeviceClass,
+    device_requests.slim_device_class,
     _DRA,
     _DRA_VERSIONS,
 )
@@ -118,7 +140,8 @@ CLAIM_TEMPLATES = ApiKind(
     "ResourceClaimTemplate",
     "resourceclaimtemplates",
     device_requests.ClaimTemplate,
-    device_requests.decode_claim_template,
+    device_requests.WireResourceClaimTemplate,
+    device_requests.slim_claim_template,
     _DRA,
     _DRA_VERSIONS,
     namespaced=True,
@@ -127,17 +150,36 @@ VOLUME_CLAIMS = ApiKind(
     "PersistentVolumeClaim",
     "persistentvolumeclaims",
     volumes.VolumeClaim,
-    volumes.decode_volume_claim,
+    volumes.WireVolumeClaim,
+    volumes.slim_volume_claim,
     namespaced=True,
 )
-VOLUMES = ApiKind("PersistentVolume", "persistentvolumes", volumes.Volume, volumes.decode_volume)
+VOLUMES = ApiKind(
+    "PersistentVolume",
+    "persistentvolumes",
+    volumes.Volume,
+    volumes.WirePersistentVolume,
+    volumes.slim_volume,
+)
 STORAGE_CLASSES = ApiKind(
-    "StorageClass", "storageclasses", storage.StorageClass, storage.decode_storage_class, _STORAGE
+    "StorageClass",
+    "storageclasses",
+    storage.StorageClass,
+    storage.WireStorageClass,
+    storage.slim_storage_class,
+    _STORAGE,
 )
 CSI_DRIVERS = ApiKind(
-    "CSIDriver", "csidrivers", storage.CsiDriver, storage.decode_csi_driver, _STORAGE
+    "CSIDriver",
+    "csidrivers",
+    storage.CsiDriver,
+    storage.WireCsiDriver,
+    storage.slim_csi_driver,
+    _STORAGE,
 )
-CSI_NODES = ApiKind("CSINode", "csinodes", storage.CsiNode, storage.decode_csi_node, _STORAGE)
+CSI_NODES = ApiKind(
+    "CSINode", "csinodes", storage.CsiNode, storage.WireCsiNode, storage.slim_csi_node, _STORAGE
+)
 
 
 def _stands_for_its_parts(owner: Owner) -> bool:
@@ -148,10 +190,12 @@ def _stands_for_its_parts(owner: Owner) -> bool:
 def _workload(name: str, group: str, *versions: str, resource: str = "") -> ApiKind[StoredWorkload]:
     resource = resource or f"{name.lower()}s"
     # A Job counts its own retries, whoever has made it.
-    decoder = partial(
-        decode_workload, stands_for_its_parts=_stands_for_its_parts, parts_keep_spec=name == "Job"
+    slim = partial(
+        slim_workload, stands_for_its_parts=_stands_for_its_parts, parts_keep_spec=name == "Job"
     )
-    return ApiKind(name, resource, StoredWorkload, decoder, group, versions or ("v1",), True)
+    return ApiKind(
+        name, resource, StoredWorkload, WireWorkload, slim, group, versions or ("v1",), True
+    )
 
 
 REPLICA_SETS, JOBS = _workload("ReplicaSet", "apps"), _workload("Job", "batch")

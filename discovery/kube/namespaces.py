@@ -5,7 +5,7 @@ from msgspec import field
 
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.basics.sharing import interned
-from nodecensus.discovery.kube.wire import Json, Metadata, Wire, decode
+from nodecensus.discovery.kube.wire import Metadata, Wire
 
 
 class Namespace(msgspec.Struct, frozen=True, gc=False):
@@ -19,12 +19,12 @@ class _NamespaceMetadata(Metadata):
     labels: dict[str, str] = field(default_factory=dict)
 
 
-class _Namespace(Wire):
+class WireNamespace(Wire):
     metadata: _NamespaceMetadata
 
 
-def decode_namespace(json: Json) -> Namespace:
-    metadata = decode(json, _Namespace).metadata
+def slim_namespace(namespace: WireNamespace) -> Namespace:
+    metadata = namespace.metadata
     return Namespace(
         metadata.name, metadata.uid, metadata.resource_version, interned(metadata.labels)
     )

@@ -13,7 +13,7 @@ from msgspec import field
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.basics.sharing import interned
 from nodecensus.discovery.kube.pod_requests import in_milli
-from nodecensus.discovery.kube.wire import Condition, Json, Metadata, Wire, decode, unix_time
+from nodecensus.discovery.kube.wire import Condition, Metadata, Wire, decode, unix_time
 from nodecensus.errors import InputError
 
 
@@ -70,14 +70,13 @@ class _NodeStatus(Wire):
     conditions: tuple[Condition, ...] = ()
 
 
-class _Node(Wire):
+class WireNode(Wire):
     metadata: _NodeMetadata
     spec: _NodeSpec = field(default_factory=_NodeSpec)
     status: _NodeStatus = field(default_factory=_NodeStatus)
 
 
-def decode_node(json: Json) -> Node:
-    node = decode(json, _Node)
+def slim_node(node: WireNode) -> Node:
     metadata, status = node.metadata, node.status
     return Node(
         name=intern(metadata.name),

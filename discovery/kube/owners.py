@@ -7,7 +7,7 @@ import msgspec
 from msgspec import field
 
 from nodecensus.discovery.basics.sharing import interned, shared
-from nodecensus.discovery.kube.wire import Json, Metadata, Wire, decode, unix_time
+from nodecensus.discovery.kube.wire import Metadata, Wire, unix_time
 
 _ENDINGS = ("Complete", "Completed", "Succeeded", "Failed")
 
@@ -96,7 +96,7 @@ class _Status(Wire):
     replica_statuses: dict[str, _RoleStatus | None] | None = None
 
 
-class _Workload(Wire):
+class WireWorkload(Wire):
     metadata: _WorkloadMetadata
     spec: msgspec.Raw = msgspec.Raw()
     status: _Status = field(default_factory=_Status)
@@ -106,10 +106,9 @@ def places_pods(annotation: str) -> bool:
     return annotation.endswith(("exclusive-topology", "jobset.sigs.k8s.io/node-selector"))
 
 
-def decode_workload(
-    json: Json, stands_for_its_parts: Callable[[Owner], bool], parts_keep_spec: bool
+def slim_workload(
+    found: WireWorkload, stands_for_its_parts: Callable[[Owner], bool], parts_keep_spec: bool
 ) -> StoredWorkload:
-    found = decode(json, _Workload)
     metadata, status = found.metadata, found.status
     holding = {each.type: each.message for each in status.conditions or () if each.status == "True"}
     phase = status.state.phase if isinstance(status.state, _Phase) else status.job_deployment_status

@@ -5,7 +5,7 @@ from msgspec import field
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.kube.pod_requests import in_milli
 from nodecensus.discovery.kube.tolerations import Toleration
-from nodecensus.discovery.kube.wire import Json, Metadata, Stored, Wire, decode
+from nodecensus.discovery.kube.wire import Metadata, Stored, Wire
 
 
 class PriorityClass(Stored, frozen=True):
@@ -20,15 +20,14 @@ class RuntimeClass(Stored, frozen=True):
     tolerations: tuple[Toleration, ...]
 
 
-class _PriorityClass(Wire):
+class WirePriorityClass(Wire):
     metadata: Metadata
     value: int = 0
     global_default: bool = False
     preemption_policy: str = "PreemptLowerPriority"
 
 
-def decode_priority_class(json: Json) -> PriorityClass:
-    found = decode(json, _PriorityClass)
+def slim_priority_class(found: WirePriorityClass) -> PriorityClass:
     return PriorityClass(
         found.value, found.global_default, found.preemption_policy, **found.metadata.identity()
     )
@@ -43,14 +42,13 @@ class _Scheduling(Wire):
     tolerations: tuple[Toleration, ...] = ()
 
 
-class _RuntimeClass(Wire):
+class WireRuntimeClass(Wire):
     metadata: Metadata
     overhead: _Overhead = field(default_factory=_Overhead)
     scheduling: _Scheduling = field(default_factory=_Scheduling)
 
 
-def decode_runtime_class(json: Json) -> RuntimeClass:
-    found = decode(json, _RuntimeClass)
+def slim_runtime_class(found: WireRuntimeClass) -> RuntimeClass:
     in_milli(found.overhead.pod_fixed)  # So that a bad quantity makes the object unreadable.
     return RuntimeClass(
         **found.metadata.identity(),

@@ -13,7 +13,7 @@ from nodecensus.discovery.basics.sharing import interned, shared
 from nodecensus.discovery.kube.owners import OwnedMetadata, Owner
 from nodecensus.discovery.kube.pod_requests import ContainerStatus, Granted, Resources
 from nodecensus.discovery.kube.pod_spec import PodSpec, WirePodSpec, slim_pod_spec
-from nodecensus.discovery.kube.wire import Condition, Json, Wire, decode, namespace_of, unix_time
+from nodecensus.discovery.kube.wire import Condition, Wire, decode, namespace_of, unix_time
 
 FINISHED_PHASES = ("Succeeded", "Failed")
 MIRROR = "kubernetes.io/config.mirror"  # Of a static pod.
@@ -117,14 +117,13 @@ class _PodStatus(Wire):
     init_container_statuses: tuple[ContainerStatus, ...] = ()
 
 
-class _Pod(Wire):
+class WirePod(Wire):
     metadata: _PodMetadata
     spec: WirePodSpec
     status: _PodStatus = field(default_factory=_PodStatus)
 
 
-def decode_pod(json: Json) -> Pod:
-    pod = decode(json, _Pod)
+def slim_pod(pod: WirePod) -> Pod:
     metadata, status = pod.metadata, pod.status
     labels = _labels(bytes(metadata.labels))
     mappings = status.extended_resource_claim_status.request_mappings

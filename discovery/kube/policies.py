@@ -7,7 +7,7 @@ from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.kube.affinity import WireLabelSelector, slim_selector
 from nodecensus.discovery.kube.pod_requests import in_milli
 from nodecensus.discovery.kube.selector import Requirement, Selector
-from nodecensus.discovery.kube.wire import Json, Metadata, Stored, Wire, decode
+from nodecensus.discovery.kube.wire import Metadata, Stored, Wire
 
 
 class ResourceQuota(Stored, frozen=True):
@@ -58,14 +58,13 @@ class _QuotaStatus(Wire):
     used: dict[str, str] = field(default_factory=dict)
 
 
-class _Quota(Wire):
+class WireQuota(Wire):
     metadata: Metadata
     spec: _QuotaSpec = field(default_factory=_QuotaSpec)
     status: _QuotaStatus = field(default_factory=_QuotaStatus)
 
 
-def decode_quota(json: Json) -> ResourceQuota:
-    quota = decode(json, _Quota)
+def slim_quota(quota: WireQuota) -> ResourceQuota:
     scopes = (*map(_Scope, quota.spec.scopes), *quota.spec.scope_selector.match_expressions)
     return ResourceQuota(
         **quota.metadata.identity(namespaced=True),
@@ -79,13 +78,12 @@ class _LimitRangeSpec(Wire):
     limits: tuple[Limits, ...] | None = None
 
 
-class _LimitRange(Wire):
+class WireLimitRange(Wire):
     metadata: Metadata
     spec: _LimitRangeSpec = field(default_factory=_LimitRangeSpec)
 
 
-def decode_limit_range(json: Json) -> LimitRange:
-    found = decode(json, _LimitRange)
+def slim_limit_range(found: WireLimitRange) -> LimitRange:
     limits = found.spec.limits or ()
     for each in limits:
         for quantities in msgspec.structs.astuple(each)[1:]:
@@ -104,14 +102,13 @@ class _BudgetStatus(Wire):
     desired_healthy: int = 0
 
 
-class _Budget(Wire):
+class WireBudget(Wire):
     metadata: Metadata
     spec: _BudgetSpec = field(default_factory=_BudgetSpec)
     status: _BudgetStatus = field(default_factory=_BudgetStatus)
 
 
-def decode_budget(json: Json) -> DisruptionBudget:
-    budget = decode(json, _Budget)
+def slim_budget(budget: WireBudget) -> DisruptionBudget:
     return DisruptionBudget(
         **budget.metadata.identity(namespaced=True),
         selector=slim_selector(budget.spec.selector),

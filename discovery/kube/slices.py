@@ -11,7 +11,7 @@ from nodecensus.discovery.basics.sharing import shared
 from nodecensus.discovery.kube.affinity import NodeTerms, WireNodeSelector, slim_terms
 from nodecensus.discovery.kube.nodes import Taint
 from nodecensus.discovery.kube.quantity import parse_units
-from nodecensus.discovery.kube.wire import Json, Metadata, Wire, decode
+from nodecensus.discovery.kube.wire import Metadata, Wire
 
 
 class PoolId(NamedTuple):
@@ -177,13 +177,12 @@ class _SliceSpec(Wire):
     shared_counters: tuple[_CounterSet, ...] = ()
 
 
-class _Slice(Wire):
+class WireSlice(Wire):
     metadata: Metadata
     spec: _SliceSpec
 
 
-def decode_slice(json: Json) -> ResourceSlice:
-    resource_slice = decode(json, _Slice)
+def slim_slice(resource_slice: WireSlice) -> ResourceSlice:
     metadata, spec = resource_slice.metadata, resource_slice.spec
     return ResourceSlice(
         key=metadata.name,

@@ -8,7 +8,7 @@ from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.basics.sharing import shared
 from nodecensus.discovery.kube.affinity import NodeSelectorTerm, NodeTerms
 from nodecensus.discovery.kube.selector import Requirement
-from nodecensus.discovery.kube.wire import Json, Metadata, Stored, Wire, decode
+from nodecensus.discovery.kube.wire import Metadata, Stored, Wire
 
 IS_DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 
@@ -53,15 +53,14 @@ class _Topology(Wire):
         return NodeSelectorTerm(tuple(Requirement(each.key, "In", each.values) for each in labels))
 
 
-class _StorageClass(Wire):
+class WireStorageClass(Wire):
     metadata: _ClassMetadata
     provisioner: str = ""
     volume_binding_mode: str = "Immediate"
     allowed_topologies: tuple[_Topology, ...] = ()
 
 
-def decode_storage_class(json: Json) -> StorageClass:
-    found = decode(json, _StorageClass)
+def slim_storage_class(found: WireStorageClass) -> StorageClass:
     provisions = found.provisioner not in ("", "kubernetes.io/no-provisioner")
     return StorageClass(
         **found.metadata.identity(),
@@ -77,13 +76,12 @@ class _DriverSpec(Wire):
     storage_capacity: bool = False
 
 
-class _Driver(Wire):
+class WireCsiDriver(Wire):
     metadata: Metadata
     spec: _DriverSpec = field(default_factory=_DriverSpec)
 
 
-def decode_csi_driver(json: Json) -> CsiDriver:
-    driver = decode(json, _Driver)
+def slim_csi_driver(driver: WireCsiDriver) -> CsiDriver:
     return CsiDriver(**driver.metadata.identity(), reports_capacity=driver.spec.storage_capacity)
 
 
@@ -100,13 +98,12 @@ class _NodeSpec(Wire):
     drivers: tuple[_NodeDriver, ...] | None = None
 
 
-class _Node(Wire):
+class WireCsiNode(Wire):
     metadata: Metadata
     spec: _NodeSpec = field(default_factory=_NodeSpec)
 
 
-def decode_csi_node(json: Json) -> CsiNode:
-    node = decode(json, _Node)
+def slim_csi_node(node: WireCsiNode) -> CsiNode:
     counts = {each.name: each.allocatable.count for each in node.spec.drivers or ()}
     limits = FrozenDict({name: count for name, count in counts.items() if count is not None})
     return CsiNode(**node.metadata.identity(), most_volumes=shared(limits))

@@ -4,7 +4,7 @@ import msgspec
 
 from nodecensus.discovery.kube.nodes import Taint
 from nodecensus.discovery.kube.slices import DeviceId
-from nodecensus.discovery.kube.wire import Json, Metadata, Wire, decode
+from nodecensus.discovery.kube.wire import Metadata, Wire
 from nodecensus.errors import InputError
 
 
@@ -47,13 +47,12 @@ class _RuleSpec(Wire):
     device_selector: _Selector | None = None
 
 
-class _Rule(Wire):
+class WireTaintRule(Wire):
     metadata: Metadata
     spec: _RuleSpec
 
 
-def decode_taint_rule(json: Json) -> DeviceTaintRule:
-    rule = decode(json, _Rule)
+def slim_taint_rule(rule: WireTaintRule) -> DeviceTaintRule:
     metadata, written, selector = rule.metadata, rule.spec.device_selector, None
     if written and (written.device_class_name or written.selectors):
         raise InputError("it selects by DeviceClass or by CEL, which nodecensus doesn't evaluate")

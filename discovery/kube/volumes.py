@@ -15,7 +15,7 @@ from nodecensus.discovery.kube.affinity import (
 from nodecensus.discovery.kube.pod_requests import Resources
 from nodecensus.discovery.kube.quantity import parse_units
 from nodecensus.discovery.kube.selector import Selector, selects
-from nodecensus.discovery.kube.wire import Json, Metadata, Stored, Wire, decode
+from nodecensus.discovery.kube.wire import Metadata, Stored, Wire
 
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 
@@ -81,13 +81,12 @@ class _Metadata(Metadata):
     deletion_timestamp: str | None = None
 
 
-class _Claim(Wire):
+class WireVolumeClaim(Wire):
     metadata: _Metadata
     spec: WireVolumeClaimSpec
 
 
-def decode_volume_claim(json: Json) -> VolumeClaim:
-    claim = decode(json, _Claim)
+def slim_volume_claim(claim: WireVolumeClaim) -> VolumeClaim:
     return VolumeClaim(
         **claim.metadata.identity(namespaced=True),
         request=claim.spec.slim(),
@@ -119,14 +118,13 @@ class _VolumeStatus(Wire):
     phase: str = "Available"
 
 
-class _Volume(Wire):
+class WirePersistentVolume(Wire):
     metadata: _Metadata
     spec: _VolumeSpec
     status: _VolumeStatus = field(default_factory=_VolumeStatus)
 
 
-def decode_volume(json: Json) -> Volume:
-    volume = decode(json, _Volume)
+def slim_volume(volume: WirePersistentVolume) -> Volume:
     metadata, spec = volume.metadata, volume.spec
     is_unused = volume.status.phase in ("Pending", "Available")
     return Volume(

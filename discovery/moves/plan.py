@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from nodecensus.discovery.causes.caveats import Assumed, Caveats, Effect, PlanRisk, PlanWarning
+from nodecensus.discovery.causes.facts import Counted
 from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.kube.kinds import BUDGETS
@@ -121,4 +122,18 @@ def _described(trial: Trial, replacements: Replacements, move: Move) -> PodMove:
         uid=pod.uid,
         controller=str(pod.controller),
         controllers_pods=sum(bool(other.node) and not other.is_terminating for other in siblings),
+    )
+
+
+def without_names(plan: Plan) -> Plan:
+    """Keep only whether there is a plan, and how many moves it has."""
+    moves = Counted(len(plan.moves), "pod")
+    summary = f"It takes moving {moves}." if plan.possible else "No moves were found that do it."
+    return Plan(
+        plan.possible,
+        summary,
+        emptied=plan.emptied,
+        drain=plan.drain,
+        is_fewest=plan.is_fewest,
+        is_sure=plan.is_sure,
     )

@@ -46,7 +46,7 @@ class Explanation:
 
 
 def explain(
-    cluster_state: ClusterState, planner: LabelPlanner, name: str, now: float
+    cluster_state: ClusterState, planner: LabelPlanner, name: str, now: float, shows_pods: bool
 ) -> Explanation:
     state = cluster_state.states.get(name)
     if state is None:
@@ -65,12 +65,18 @@ def explain(
         notes.append(f"it has NVIDIA cards, but {widen_gpu_rule(planner)}")
     for offer in state.offers:
         if pod := uncounted_holder(offer, cluster_state.cluster.pods_on(name)):
-            notes.append(f"{pod.key} holds {offer.model} in a way that we can't count")
+            holder = pod.key if shows_pods else "a pod"
+            notes.append(f"{holder} holds {offer.model} in a way that we can't count")
     unknown = {
         each: config_row_for(each) for each in unknown_resources(cluster_state.config, [node])
     }
     return Explanation(
-        name, tuple(labels), tuple(_models(state)), (*notes, *_notes(state)), node.taints, unknown
+        name,
+        tuple(labels),
+        tuple(_models(state, shows_pods)),
+        (*notes, *_notes(state)),
+        node.taints,
+        unknown,
     )
 
 
@@ -106,7 +112,7 @@ def _notes(state: NodeState) -> Iterator[str]:
         yield "NVIDIA's labels describe one model; any other card here is counted under it"
 
 
-def _models(state: NodeState) -> Iterator[ModelExplanation]:
+def _models(state: NodeState, shows_pods: bool) -> Iterator[ModelExplanation]:
     held = sorted(used_by(state.holdings, lambda pod: pod).items())
     for offer in state.offers:
         accelerator, reasons = state.info.accelerators[offer.model], offer.reasons
@@ -117,5 +123,5 @@ def _models(state: NodeState) -> Iterator[ModelExplanation]:
                 f"{offer.missing} of the {offer.promised} that its labels promise are missing",
             )
         holders = {pod: units for (pod, model), units in held if model == offer.model}
-        known = None if accelerator.used is None else holders
+        known = holders if shows_pods and accelerator.used is not None else None
         yield ModelExplanation(offer.model, accelerator, reasons, known)

@@ -27,17 +27,10 @@ def stored_workload(kind: ApiKind[StoredWorkload], stored: StoredWorkload) -> Wo
     namespace, _, name = stored.key.partition("/")
     metadata = WrittenMetadata(name, namespace, stored.labels, stored.annotations)
     roles = tuple(spec.roles(metadata))
-    return Workload(_row(kind), metadata, roles, spec.is_suspended, spec.lifetime, True)
+    return Workload(workload_kind_of(kind), metadata, roles, spec.is_suspended, spec.lifetime, True)
 
 
-def fields_read(kind: ApiKind[StoredWorkload], stored: StoredWorkload) -> object:
-    """Return only what we read of a spec, which leaves out its env and arguments."""
-    with suppress(InputError):
-        return msgspec.to_builtins(stored_spec(kind, stored))
-    return None
-
-
-def _row(kind: ApiKind[StoredWorkload]) -> WorkloadKind:
+def workload_kind_of(kind: ApiKind[StoredWorkload]) -> WorkloadKind:
     row = workload_kind(kind.name, kind.group)
     assert row is not None
     return row
@@ -47,6 +40,6 @@ def stored_spec(kind: ApiKind[StoredWorkload], stored: StoredWorkload) -> Worklo
     if (json := stored.spec) is None:
         return None
     with suppress(InputError):
-        return decode(json, _row(kind).spec)
+        return decode(json, workload_kind_of(kind).spec)
     # The slow way, as a custom resource keeps `cpu: 1` as a number.
-    return convert(as_text(msgspec.json.decode(json)), _row(kind).spec, "spec")
+    return convert(as_text(msgspec.json.decode(json)), workload_kind_of(kind).spec, "spec")

@@ -152,7 +152,7 @@ def _created(kind: ApiKind[Any], metadata: WrittenMetadata, manifest: Manifest) 
     refuse_near_misses(manifest.get("spec"), _CREATED[kind], "spec")
     placed = {**manifest.get("metadata", {}), "namespace": metadata.namespace}
     try:
-        found = kind.decoder(msgspec.json.encode({**manifest, "metadata": placed}))
+        found = kind.decode_or_raise(msgspec.json.encode({**manifest, "metadata": placed}))
     except (TypeError, UnicodeError) as error:
         raise InputError(f"it holds a value that JSON can't: {error}") from None
     return replace(found, is_new=True) if kind is kinds.VOLUME_CLAIMS else found

@@ -15,7 +15,7 @@ import yaml
 from msgspec import field
 from msgspec.structs import replace
 
-from nodecensus.errors import InputError
+from nodecensus.errors import InputError, NoKubeconfigError
 
 T = TypeVar("T")
 StrPath = str | os.PathLike[str]
@@ -124,13 +124,13 @@ def find_client_config(
         paths = [Path(path).expanduser() for path in listed.split(os.pathsep) if path]
         if present := [path for path in paths if os.path.exists(path)]:
             return _from_files(present, context)
-        raise InputError(f"no file in KUBECONFIG exists: {listed}")
+        raise NoKubeconfigError(f"no file in KUBECONFIG exists: {listed}")
     host, port = environ.get("KUBERNETES_SERVICE_HOST"), environ.get("KUBERNETES_SERVICE_PORT")
     if host and port and not context and os.path.exists(SERVICE_ACCOUNT / "token"):
         return _in_cluster(f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
     if os.path.exists(default := _default_file(environ)):
         return _from_files([default], context)
-    raise InputError(
+    raise NoKubeconfigError(
         "no cluster is configured: there is no --kubeconfig, KUBECONFIG, "
         "in-cluster service account or ~/.kube/config"
     )

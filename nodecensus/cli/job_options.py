@@ -1,6 +1,6 @@
 """The options that say what to place."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -8,9 +8,13 @@ from nodecensus.cli.connection import together
 from nodecensus.cli.options import device_options
 from nodecensus.cli.reading import Reading
 from nodecensus.errors import InputError
+from nodecensus.sources.files import documents
 from nodecensus.sources.files.documents import STANDARD_INPUT
-from nodecensus.sources.files.manifests import read_manifests
-from nodecensus.views.questions import FitQuestion
+from nodecensus.sources.files.manifests import manifests_in
+from nodecensus.views.document import Document
+from nodecensus.views.job_questions import OfAJob
+
+Q = TypeVar("Q", bound=OfAJob[Document])
 
 job_options = together(
     device_options,
@@ -44,10 +48,12 @@ job_options = together(
 )
 
 
-def fit_question(reading: Reading, pod: str | None, **flags: Any) -> FitQuestion:
+def job_question(shape: type[Q], reading: Reading, pod: str | None, **flags: Any) -> Q:
+    if pod is None:
+        return shape(**flags)
     if pod == STANDARD_INPUT and STANDARD_INPUT in reading.files:
         raise InputError("--pod and -f can't both read standard input")
-    manifests = None if pod is None else read_manifests(pod)
-    question = FitQuestion(manifests=manifests, **flags)
-    question.fit_request().check()  # Before a long read.
+    with documents.reading(pod):  # So that a mistake in a manifest has the file's name.
+        question = shape(manifests=manifests_in(documents.read_utf8(pod)), **flags)
+        question.check()
     return question

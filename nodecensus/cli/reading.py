@@ -8,7 +8,9 @@ import math
 import os
 import time
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, fields
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
@@ -27,8 +29,8 @@ from nodecensus.discovery.config import Config
 from nodecensus.discovery.kube.cluster_objects import ClusterObjects
 from nodecensus.discovery.kube.kinds import KINDS, Kinds
 from nodecensus.discovery.kube.selector import Selector, parse_selector
-from nodecensus.discovery.snapshot import Snapshot
-from nodecensus.errors import InputError
+from nodecensus.discovery.snapshot import Snapshot, pods_are_forbidden
+from nodecensus.errors import InputError, NoAccessError
 from nodecensus.sources.files.documents import STANDARD_INPUT
 from nodecensus.sources.files.dumps import read_dumps
 from nodecensus.sources.files.settings import SELECTOR_VARIABLE, load_config, load_selector
@@ -82,16 +84,31 @@ class Reading:
         return None
 
     def ask(self, question: Question[D]) -> D:
-        kinds = question.required_kinds()
-        if self.server:
-            from nodecensus.remote import ask_server
+        return self.ask_with_time(question)[0]
 
-            self.discovery_selector()  # A mistake is reported with its source.
-            selectors = os.environ.get(SELECTOR_VARIABLE, ""), self.selector
-            question = replace(question, selector=",".join(filter(str.strip, selectors)))
-            return cast(D, ask_server(self.server, question, self.request_timeout))
-        snapshot = self.snapshot_for(kinds) if callable(kinds) else self.snapshot(kinds)
-        return question.answer(snapshot, RequestContext(time.time()))
+    def ask_with_time(self, question: Question[D]) -> tuple[D, datetime | None]:
+        """Also return the time that the answer is about, which for a saved cluster is not now."""
+        question.check()
+        kinds = question.required_kinds()
+        if not self.server or (question.prefers_the_cluster and not self.url):
+            with suppress(NoAccessError) if self.server else nullcontext():
+                snapshot = self.snapshot_for(kinds) if callable(kinds) else self.snapshot(kinds)
+                if not (self.server and pods_are_forbidden(snapshot)):
+                    kubectl = ("kubectl", *self.connection.for_kubectl())
+                    context = RequestContext(time.time(), kubectl=kubectl)
+                    return question.answer(snapshot, context), snapshot.time
+        return self._ask_server(self.server or "", question), datetime.now(UTC)
+
+    def _ask_server(self, url: str, question: Question[D]) -> D:
+        from nodecensus.remote import ask_server
+
+        self.discovery_selector()  # A mistake is reported with its source.
+        selectors = os.environ.get(SELECTOR_VARIABLE, ""), self.selector
+        question = replace(question, selector=",".join(filter(str.strip, selectors)))
+        if question.prefers_the_cluster:
+            with suppress(InputError):  # A server can be asked without a kubeconfig.
+                question = question.in_namespace(self.client_config.namespace)
+        return cast(D, ask_server(url, question, self.request_timeout))
 
     @functools.cached_property
     def config(self) -> Config:
@@ -205,5 +222,13 @@ _url_option = click.option(
 
 # Each gives a command the shared options, as a Reading in its first argument.
 reads = _reading_options(_FORMS)
+reads_or_falls_back = _reading_options(
+    _FORMS,
+    click.option(
+        "--url",
+        metavar="URL",
+        help="Ask this nodecensus server.  [default: $NODECENSUS_URL, if the cluster is barred]",
+    ),
+)
 reads_rows = _reading_options((*_FORMS, "csv", "name"), _sort_option)
 reads_or_asks = _reading_options((*_FORMS, "csv", "name"), _sort_option, _url_option)

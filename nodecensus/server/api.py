@@ -1,8 +1,10 @@
 """The routes under `/api/v1/`."""
 
 from functools import partial
+from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -12,49 +14,50 @@ from nodecensus.discovery.snapshot import Snapshot, on_nodes
 from nodecensus.errors import ClusterError
 from nodecensus.server.answers import Answers, refusal
 from nodecensus.server.replies import Reply, reply_of, response_to
-from nodecensus.server.requests import address_of, body_of, pairs_in, parameters_as, with_manifests
+from nodecensus.server.requests import address_of, body_of, manifests_of, pairs_in, parameters_as
 from nodecensus.server.turns import BusyError
 from nodecensus.views.document import Document
-from nodecensus.views.fit import FitDocument
-from nodecensus.views.questions import (
+from nodecensus.views.job_questions import (
     MOST_PODS,
     FitQuestion,
-    NodesQuestion,
+    MakeRoomQuestion,
+    OfAJob,
     PendingQuestion,
+    WhyQuestion,
+)
+from nodecensus.views.questions import (
+    ExplainQuestion,
+    NodesQuestion,
     Question,
     RequestContext,
     SummaryQuestion,
     UsageQuestion,
 )
 
+D = TypeVar("D", bound=Document)
+
 QUESTIONS: tuple[type[Question[Document]], ...] = (
-    NodesQuestion,
-    SummaryQuestion,
-    UsageQuestion,
-    PendingQuestion,
-    FitQuestion,
+    *(NodesQuestion, SummaryQuestion, UsageQuestion, ExplainQuestion),
+    *(PendingQuestion, FitQuestion, WhyQuestion, MakeRoomQuestion),
 )
 
 
 def api_routes(answers: Answers) -> list[Route]:
     async def endpoint(shape: type[Question[Document]], request: Request) -> Response:
         question = parameters_as(shape, pairs_in(request.scope["query_string"]))
-        address = address_of(request)
-        if isinstance(question, FitQuestion):
-            body = await body_of(request) if request.method == "POST" else None
-            reply = await answers.simulation(address, partial(_fit, question, body))
+        body = await body_of(request) if request.method == "POST" else None
+        address, work = address_of(request), partial(json_reply, question, body)
+        if isinstance(question, OfAJob | WhyQuestion):
+            reply = await answers.simulation(address, work)
         elif isinstance(question, PendingQuestion):
             try:
-                reply = (
-                    await answers.diagnosis(address, question, partial(json_reply, question))
-                ).reply
+                reply = (await answers.diagnosis(address, question, work)).reply
             except (BusyError, ClusterError) as error:
                 reply = refusal(error)
         else:
-            shows_ages = isinstance(question, UsageQuestion) and question.by == "pod"
-            reply = await answers.report(
-                address, question, partial(json_reply, question), shows_ages
-            )
+            by_pod = isinstance(question, UsageQuestion) and question.by == "pod"
+            shows_ages = by_pod or isinstance(question, ExplainQuestion)
+            reply = await answers.report(address, question, work, shows_ages)
         return response_to(request, reply)
 
     return [
@@ -64,23 +67,20 @@ def api_routes(answers: Answers) -> list[Route]:
 
 
 def methods_of(shape: type[Question[Document]]) -> list[str]:
-    return ["GET", "POST"] if shape is FitQuestion else ["GET"]
+    return ["GET", "POST"] if issubclass(shape, OfAJob) else ["GET"]
 
 
-def fit_answer(
-    question: FitQuestion, body: bytes | None, snapshot: Snapshot, context: RequestContext
-) -> FitDocument:
-    whole = question if body is None else with_manifests(question, body)
-    whole.fit_request().check(MOST_PODS)
-    return whole.answer(on_nodes(snapshot, parse_selector(whole.selector)), context)
+def answer(
+    question: Question[D], body: bytes | None, snapshot: Snapshot, context: RequestContext
+) -> D:
+    """It parses the manifests in the body, so it must run in a worker."""
+    if body is not None:
+        question = replace(question, manifests=manifests_of(body))
+    question.check(MOST_PODS)
+    return question.answer(on_nodes(snapshot, parse_selector(question.selector)), context)
 
 
-def _fit(
-    question: FitQuestion, body: bytes | None, snapshot: Snapshot, context: RequestContext
+def json_reply(
+    question: Question[Document], body: bytes | None, snapshot: Snapshot, context: RequestContext
 ) -> Reply:
-    return reply_of(msgspec.json.encode(fit_answer(question, body, snapshot, context)))
-
-
-def json_reply(question: Question[Document], snapshot: Snapshot, context: RequestContext) -> Reply:
-    selected = on_nodes(snapshot, parse_selector(question.selector))
-    return reply_of(msgspec.json.encode(question.answer(selected, context)))
+    return reply_of(msgspec.json.encode(answer(question, body, snapshot, context)))

@@ -13,8 +13,8 @@ from nodecensus.server.answers import Answers
 from nodecensus.server.api import json_reply
 from nodecensus.server.source import Source
 from nodecensus.server.turns import BusyError
+from nodecensus.views.job_questions import PendingQuestion
 from nodecensus.views.pending import PendingDocument
-from nodecensus.views.questions import PendingQuestion
 
 _INTERVAL_WHEN_UNASKED = 60.0
 _INTERVAL_BEFORE_SYNC = 0.05
@@ -67,7 +67,7 @@ class Backlog:
     async def _refresh(self) -> None:
         """The API's route shares this answer, and `Answers` limits how often it is redone."""
         question = PendingQuestion()
-        kept = await self._answers.diagnosis("", question, partial(json_reply, question))
+        kept = await self._answers.diagnosis("", question, partial(json_reply, question, None))
         is_new = self._last is None or self._last.taken_at != kept.taken_at
         if is_new and kept.reply.status == HTTPStatus.OK:
             document = msgspec.json.decode(kept.reply.body, type=PendingDocument)

@@ -12,9 +12,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from nodecensus.discovery.causes.codes import STARTS
-from nodecensus.discovery.reports.free_devices import TypicalPods
-from nodecensus.discovery.reports.startable import startable
-from nodecensus.discovery.snapshot import Snapshot, state_of
+from nodecensus.discovery.snapshot import Snapshot
 from nodecensus.server.answers import Answers
 from nodecensus.server.backlog import Backlog, LastPending
 from nodecensus.server.replies import Reply, reply_of, response_to
@@ -27,6 +25,7 @@ from nodecensus.service.metrics import (
     inventory_metrics,
     namespace_metric,
 )
+from nodecensus.views.fleet_map import startable_pods
 from nodecensus.views.questions import RequestContext
 
 
@@ -65,10 +64,9 @@ def _of_free_devices(snapshot: Snapshot) -> Iterator[Metric]:
     }
     meaning = "Free units, by what keeps a pod from using them."
     yield family("accelerators_free", meaning, free, ("model", "kind", "cause"))
-    cluster_state = state_of(snapshot)
     pods = {
         (row.family, str(row.memory_gb or ""), row.kind, str(size)): count
-        for row in startable(cluster_state, TypicalPods(cluster_state))
+        for row in startable_pods(snapshot)
         for size, count in (row.pods or {}).items()
     }
     meaning = "Pods of this many devices that could start now."

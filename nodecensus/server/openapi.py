@@ -67,7 +67,7 @@ def _operation(shape: type[Question[Document]], method: str, schemas: dict[type,
     for status, meaning in _FAILURES.items():
         responses[str(status.value)] = response(meaning, schemas[Failure])
     operation = {
-        "operationId": f"{method.lower()}{shape.route.title()}",
+        "operationId": f"{method.lower()}{shape.route.title().replace('-', '')}",
         "summary": shape.__doc__,
         "parameters": _parameters(shape),
         "responses": responses,
@@ -76,9 +76,10 @@ def _operation(shape: type[Question[Document]], method: str, schemas: dict[type,
 
 
 def _parameters(shape: type[Question[Document]]) -> list[Schema]:
-    fields = msgspec.json.schema(shape)["$defs"][shape.__name__]["properties"]
+    whole = msgspec.json.schema(shape)["$defs"][shape.__name__]
+    fields, required = whole["properties"], whole.get("required", ())
     return [
-        {"name": name, "in": "query", "schema": _without_null(schema)}
+        {"name": name, "in": "query", "required": name in required, "schema": _without_null(schema)}
         for name, schema in fields.items()
         if name != IN_THE_BODY
     ]

@@ -6,14 +6,13 @@ from urllib.parse import parse_qsl
 
 import msgspec
 import trio
-from msgspec.structs import replace
 from starlette.requests import ClientDisconnect, Request
 
 from nodecensus.discovery.basics.spelling import suggest
+from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.errors import InputError
 from nodecensus.sources.files.documents import as_utf8, documents_in, reading
 from nodecensus.sources.files.manifests import manifests_in
-from nodecensus.views.questions import FitQuestion
 
 S = TypeVar("S", bound=msgspec.Struct)
 Pairs = Sequence[tuple[str, str]]
@@ -88,10 +87,9 @@ async def body_of(request: Request) -> bytes:
     return bytes(body)
 
 
-def with_manifests(question: FitQuestion, body: bytes) -> FitQuestion:
-    """This parses, and so it belongs in a worker."""
+def manifests_of(body: bytes) -> list[Manifest]:
     with reading("the manifest"):
         content = as_utf8(body)
         if sum(len(each.json) for each in documents_in(content)) > _LARGEST_EXPANDED:
             raise InputError(f"aliases expand past the limit of {_LARGEST_EXPANDED >> 20} MiB")
-        return replace(question, manifests=manifests_in(content))
+        return manifests_in(content)

@@ -2,6 +2,9 @@
 
 A thread would not do. It can't be stopped, it can take all the memory, and a long call into the
 CEL library would hold the interpreter's lock against the watches.
+
+The fork is safe as long as the work only computes. It must not log, take a lock or use trio, since
+the server's other threads don't exist in the child.
 """
 
 import gc
@@ -74,11 +77,12 @@ class WorkerPool:
     def _work_and_exit(self, work: Callable[[], bytes], output: int, errors: int) -> NoReturn:
         try:
             gc.freeze()  # A collection would write to every object, and so copy the whole heap.
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            _reset_signals()
             signal.alarm(self._seconds)
             os.nice(self._niceness)  # The watches and the probes come first.
             os.set_blocking(errors, False)  # Nobody reads it until we have exited.
             os.dup2(errors, 2)
+            _close_inherited(but=output)
             _limit_memory()
             result = work()
             # Not closed here: the parent takes the pipe's end to mean that we have exited.
@@ -89,6 +93,19 @@ class WorkerPool:
             os._exit(_OUT_OF_MEMORY)
         finally:
             os._exit(1)
+
+
+def _reset_signals() -> None:
+    """The server's handlers would pass a signal for the worker on to the server, and stop it."""
+    signal.set_wakeup_fd(-1)
+    for number in (signal.SIGALRM, signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+
+
+def _close_inherited(but: int) -> None:
+    """Otherwise a connection that the server closes would stay open until the worker exits."""
+    os.closerange(3, but)
+    os.closerange(but + 1, os.sysconf("SC_OPEN_MAX"))
 
 
 def _limit_memory() -> None:

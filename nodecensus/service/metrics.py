@@ -1,6 +1,5 @@
 """The Prometheus metrics of the inventory, and of the watches."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -9,11 +8,10 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from nodecensus.actors.pipeline import Pipeline
-from nodecensus.discovery.accelerators.holdings import used_by
 from nodecensus.discovery.accelerators.node_info import units_short
-from nodecensus.discovery.kube.wire import namespace_of
-from nodecensus.discovery.snapshot import Snapshot, state_of
+from nodecensus.discovery.snapshot import Snapshot
 from nodecensus.informers.cache import Cache
+from nodecensus.views.usage import units_by_namespace
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -59,11 +57,7 @@ def inventory_metrics(snapshot: Snapshot) -> Iterator[Metric]:
 
 
 def namespace_metric(snapshot: Snapshot) -> Metric:
-    held = Counter[tuple[str, str, str]]()
-    states = state_of(snapshot).selected.values() if snapshot.usage else ()
-    for state in states:
-        for (namespace, model), units in used_by(state.holdings, namespace_of).items():
-            held[namespace, model, state.info.accelerators[model].kind] += units
+    held = units_by_namespace(snapshot)
     meaning = "Units that a namespace's pods hold."
     return family("namespace_accelerators_in_use", meaning, held, ("namespace", "model", "kind"))
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
 from functools import partial
 from http import HTTPStatus
 from typing import Any, TypeVar
@@ -15,7 +16,7 @@ from nodecensus.discovery.kube.cluster_objects import ClusterObjects
 from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import FOR_USAGE, NODES, PODS, ApiKind, Kinds
 from nodecensus.discovery.snapshot import Snapshot, state_of
-from nodecensus.errors import ClusterError, bare_errors
+from nodecensus.errors import ClusterError, ForbiddenError, bare_errors
 from nodecensus.informers.client.api import Api
 from nodecensus.informers.client.connection import open_connection
 from nodecensus.informers.client.faults import status_of
@@ -49,7 +50,7 @@ def on_cluster(
 
 async def read_cluster(api: Api, kinds: Kinds, report: Progress) -> ClusterObjects:
     """List these kinds. One that can't be read, other than Nodes, is marked unavailable."""
-    cluster, counts = ClusterObjects(), Counter[str]()
+    cluster, counts = ClusterObjects(time=datetime.now(UTC)), Counter[str]()
     found: dict[str, list[Any]] = defaultdict(list)  # A kind may be listed in several namespaces.
     faults: dict[str, Unavailable] = {}
 
@@ -67,8 +68,8 @@ async def read_cluster(api: Api, kinds: Kinds, report: Progress) -> ClusterObjec
             is_barred = kind in (NODES, PODS) and status_of(fault) == HTTPStatus.FORBIDDEN
             reason = f"{fault}; {_ASK_A_SERVER}" if is_barred else str(fault)
             if kind is NODES:
-                raise ClusterError(reason) from None
-            faults[kind.resource] = Unavailable(reason)
+                raise (ForbiddenError if is_barred else ClusterError)(reason) from None
+            faults[kind.resource] = Unavailable(reason, is_forbidden=is_barred)
 
     async with trio.open_nursery() as nursery:
         for kind in kinds:

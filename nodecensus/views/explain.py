@@ -15,11 +15,15 @@ class ExplainDocument(Explanation, Document):
 
 
 def explain_document(
-    snapshot: Snapshot, node: str, now: float, allow_mass_removal: bool = False
+    snapshot: Snapshot,
+    node: str,
+    now: float,
+    allow_mass_removal: bool = False,
+    shows_pods: bool = True,
 ) -> ExplainDocument:
     cluster_state = state_of(snapshot)
     planner = LabelPlanner.of(cluster_state.cluster, cluster_state.config, allow_mass_removal)
-    explanation = explain(cluster_state, planner, node, now)
+    explanation = explain(cluster_state, planner, node, now, shows_pods)
     return ExplainDocument(**fields_of(explanation), **common_fields(snapshot))
 
 

@@ -7,11 +7,13 @@ from typing import Literal
 
 from nodecensus.discovery.accelerators.node_info import NodeState, units_short
 from nodecensus.discovery.cluster_state import ClusterState
+from nodecensus.discovery.kube.affinity import ZONE
 from nodecensus.discovery.reports.free_devices import Availability, TypicalPods
+from nodecensus.discovery.reports.startable import Startable, startable
+from nodecensus.discovery.snapshot import Snapshot, state_of
 
 DeviceState = Literal["used", "unhealthy", "unknown"] | Availability
 
-ZONE = "topology.kubernetes.io/zone"
 BY_FAMILY = ""  # In place of a label.
 _MOST_VALUES = 500
 
@@ -38,7 +40,29 @@ class Group:
         return total
 
 
-def grouping_labels(cluster_state: ClusterState) -> list[str]:
+@dataclass(frozen=True)
+class Fleet:
+    startable: list[Startable]
+    label: str  # The node label that the groups go by.
+    labels: list[str]  # Those that they could go by.
+    groups: list[Group]
+
+
+def startable_pods(snapshot: Snapshot) -> list[Startable]:
+    return startable(state_of(snapshot), TypicalPods(state_of(snapshot)))
+
+
+def fleet_of(snapshot: Snapshot, label: str | None) -> Fleet:
+    """Without a label, the nodes are grouped by zone if they differ in it."""
+    state = state_of(snapshot)
+    typical, labels = TypicalPods(state), _grouping_labels(state)
+    if label is None:
+        label = ZONE if ZONE in labels else BY_FAMILY
+    choices = sorted({*labels, label} - {BY_FAMILY})
+    return Fleet(startable(state, typical), label, choices, _groups(state, typical, label))
+
+
+def _grouping_labels(cluster_state: ClusterState) -> list[str]:
     """Return those that tell accelerator nodes apart, other than one by one."""
     nodes = [state.node for state in cluster_state.selected.values() if state.offers]
     values: dict[str, set[str]] = defaultdict(set)
@@ -49,7 +73,7 @@ def grouping_labels(cluster_state: ClusterState) -> list[str]:
     return sorted(key for key, seen in values.items() if 1 < len(seen) <= most)
 
 
-def fleet_map(cluster_state: ClusterState, typical: TypicalPods, label: str) -> list[Group]:
+def _groups(cluster_state: ClusterState, typical: TypicalPods, label: str) -> list[Group]:
     groups: dict[str | None, list[Tile]] = defaultdict(list)
     for _, state in sorted(cluster_state.selected.items()):
         for tile in _tiles(state, typical):

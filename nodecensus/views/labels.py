@@ -35,6 +35,11 @@ class LabelsDocument(Document):
     held: list[HeldRemoval]
 
 
+def planner_for(snapshot: Snapshot, allow_mass_removal: bool, prunes: bool) -> LabelPlanner:
+    state = state_of(snapshot)
+    return LabelPlanner.of(state.cluster, state.config, allow_mass_removal, prunes)
+
+
 def due_plans(snapshot: Snapshot, planner: LabelPlanner, now: float) -> Plans:
     """Return the selected nodes that have a change due or held, by name."""
     nodes = (state.node for _, state in sorted(state_of(snapshot).selected.items()))

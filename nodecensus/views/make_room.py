@@ -6,7 +6,7 @@ from typing import Any
 
 from nodecensus.discovery.moves.blockers import Blocked
 from nodecensus.discovery.moves.obstacle import DrainOutcome
-from nodecensus.discovery.moves.plan import Plan
+from nodecensus.discovery.moves.plan import Plan, without_names
 from nodecensus.discovery.moves.steps import Step
 from nodecensus.discovery.snapshot import Snapshot
 from nodecensus.views.document import Document, Table, common_fields, fields_of
@@ -29,18 +29,23 @@ class PlanDocument(Document):
     assumed: Sequence[str]
     emptied: Sequence[str]
     drain: DrainOutcome | None
+    move_count: int  # It is all that a server without --show-names tells of the moves.
 
 
 def plan_document(
-    snapshot: Snapshot, plan: Plan, kubectl: Sequence[str] = ("kubectl",)
+    snapshot: Snapshot, plan: Plan, kubectl: Sequence[str] = ("kubectl",), shows_names: bool = True
 ) -> PlanDocument:
     """`kubectl` is the start of each command, with the flags that name the cluster."""
+    move_count = len(plan.moves)
+    if not shows_names:
+        plan = without_names(plan)
     moves = [
         {"pod": each.pod, "owner": each.owner, "from": each.source, "to": each.to}
         for each in plan.moves
     ]
     fields: dict[str, Any] = fields_of(plan) | {
         "moves": moves,
+        "move_count": move_count,
         "commands": list(commands(snapshot, plan, kubectl)),
     }
     common = common_fields(snapshot, *fields.pop("warnings"))

@@ -44,14 +44,14 @@ def pending_document(
     return PendingDocument(rows, **common_fields(snapshot, *([gap] if unread else [])))
 
 
-def pending_table(document: PendingDocument, now: float) -> Table:
+def pending_table(document: PendingDocument, now: datetime | None) -> Table:
     header = ["NAMESPACE", "WORKLOAD", "PODS", "AGE", "VERDICT", "CAUSE"]
     rows = [
         (
             row.namespace or _HIDDEN,
             row.owner or _HIDDEN,
             row.pods,
-            Age(now - row.since.timestamp()) if row.since else None,
+            Age((now - row.since).total_seconds()) if now and row.since else None,
             row.verdict,
             row.summary,
         )

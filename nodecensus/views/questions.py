@@ -1,9 +1,10 @@
-"""The questions that both a command and a server answer.
+"""The questions that both a command and a server answer. See also `job_questions.py`.
 
 A question's fields are the command's flags, and under the same names the route's parameters.
 """
 
-from typing import Annotated, ClassVar, Generic, Literal, NamedTuple, TypeVar
+import math
+from typing import Annotated, ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
 
 import msgspec
 from msgspec import Meta
@@ -12,19 +13,14 @@ from nodecensus.discovery.accelerators.device_filter import DeviceFilter, device
 from nodecensus.discovery.accelerators.rows import UnitKind
 from nodecensus.discovery.cluster_state import RequiredKinds
 from nodecensus.discovery.config import check_namespace
-from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_diagnosis
-from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.kinds import FOR_INVENTORY, FOR_USAGE, Kinds
 from nodecensus.discovery.reports import usage
 from nodecensus.discovery.scheduling.trial import MOST_STEPS
-from nodecensus.discovery.snapshot import Snapshot
-from nodecensus.discovery.workloads.client_models import Manifest
-from nodecensus.discovery.workloads.validation import parse_toleration
+from nodecensus.discovery.snapshot import Snapshot, used_in
 from nodecensus.errors import InputError
 from nodecensus.views.document import Document
-from nodecensus.views.fit import FitDocument, fit_document
+from nodecensus.views.explain import ExplainDocument, explain_document
 from nodecensus.views.nodes import NodesDocument, nodes_document
-from nodecensus.views.pending import PendingDocument, pending_document
 from nodecensus.views.summary import FamiliesDocument, SummaryDocument, summary_document
 from nodecensus.views.usage import (
     UsageByDocument,
@@ -35,31 +31,44 @@ from nodecensus.views.usage import (
 
 D = TypeVar("D", bound=Document, covariant=True)
 
-MOST_PODS = 10_000  # In one request to a server. A `Meta` binds only those.
-
-_Model = Annotated[str | None, Meta(description="Only this model.")]
-_Quantity = Annotated[str | None, Meta(description="A Kubernetes quantity, for one pod.")]
-_Namespace = Annotated[str | None, Meta(description="Only its pods. It needs --show-names.")]
+Model = Annotated[str | None, Meta(description="Only this model.")]
+PodQuantity = Annotated[str | None, Meta(description="A Kubernetes quantity, for one pod.")]
+OnlyNamespace = Annotated[str | None, Meta(description="Only its pods. It needs --show-names.")]
 
 
 class RequestContext(NamedTuple):
-    """On which a question is answered."""
+    """The time, step budget and visibility of one request."""
 
-    now: float
+    now: float  # Unix time. Label rules go by it, and ages by the Snapshot's own time.
     shows_names: bool = True
     most_steps: int = MOST_STEPS
+    kubectl: tuple[str, ...] = ("kubectl",)  # With the flags that name the cluster.
 
 
 class Question(
-    msgspec.Struct, Generic[D], frozen=True, kw_only=True, rename="kebab", omit_defaults=True
+    msgspec.Struct,
+    Generic[D],
+    frozen=True,
+    kw_only=True,
+    dict=True,
+    rename="kebab",
+    omit_defaults=True,
 ):
     route: ClassVar[str]
-    documents: ClassVar[tuple[type[Document], ...]]  # Each that it may be answered with.
+    documents: ClassVar[tuple[type[Document], ...]]  # The types that its answer may have.
+    prefers_the_cluster: ClassVar[bool] = False  # NODECENSUS_URL is then only a fallback.
 
     selector: Annotated[str, Meta(description="A label selector: only these nodes.")] = ""
 
     def document_type(self) -> type[Document]:
         return self.documents[0]
+
+    def check(self, most_pods: float = math.inf) -> None:
+        """Raise InputError for a mistake in the question, before any cluster is read."""
+
+    def in_namespace(self, namespace: str) -> Self:
+        """Fill in the kubeconfig's namespace where the question needs one, for a server."""
+        return self
 
     def required_kinds(self) -> Kinds | RequiredKinds:
         """Return the kinds that it needs, or how to find those beyond the kinds of usage."""
@@ -70,7 +79,7 @@ class Question(
         raise NotImplementedError
 
 
-class _OfDevices(Question[D], frozen=True, kw_only=True):
+class OfDevices(Question[D], frozen=True, kw_only=True):
     family: Annotated[str | None, Meta(description="Only this chip, such as H100.")] = None
     min_memory: Annotated[str | None, Meta(description="Only units of so many GB or more.")] = None
     kind: Annotated[UnitKind | None, Meta(description="Whole, with a family or min-memory.")] = None
@@ -82,7 +91,7 @@ class _OfDevices(Question[D], frozen=True, kw_only=True):
         return device_filter(getattr(self, "model", None), self.family, self.min_memory, self.kind)
 
 
-class NodesQuestion(_OfDevices[NodesDocument], frozen=True, kw_only=True):
+class NodesQuestion(OfDevices[NodesDocument], frozen=True, kw_only=True):
     """The accelerators on each node."""
 
     route = "nodes"
@@ -98,16 +107,16 @@ class NodesQuestion(_OfDevices[NodesDocument], frozen=True, kw_only=True):
         return nodes_document(snapshot, self.wanted(), self.name, with_usage=not self.no_usage)
 
 
-class SummaryQuestion(_OfDevices[SummaryDocument], frozen=True, kw_only=True):
+class SummaryQuestion(OfDevices[SummaryDocument], frozen=True, kw_only=True):
     """The total, allocated and free devices, for each model or family."""
 
     route = "summary"
     documents = (SummaryDocument, FamiliesDocument)
 
-    model: _Model = None
+    model: Model = None
     by: Literal["model", "family"] = "model"
-    cpu: _Quantity = None
-    memory: _Quantity = None
+    cpu: PodQuantity = None
+    memory: PodQuantity = None
 
     def document_type(self) -> type[Document]:
         return FamiliesDocument if self.by == "family" else SummaryDocument
@@ -116,7 +125,7 @@ class SummaryQuestion(_OfDevices[SummaryDocument], frozen=True, kw_only=True):
         return summary_document(snapshot, self.wanted(), self.by == "family", self.cpu, self.memory)
 
 
-class UsageQuestion(_OfDevices[UsageDocument], frozen=True, kw_only=True):
+class UsageQuestion(OfDevices[UsageDocument], frozen=True, kw_only=True):
     """The accelerators in use, for each model."""
 
     route = "usage"
@@ -126,7 +135,7 @@ class UsageQuestion(_OfDevices[UsageDocument], frozen=True, kw_only=True):
         str | None,
         Meta(description="node; with --show-names also namespace, pod, owner or label=KEY."),
     ] = None
-    namespace: _Namespace = None
+    namespace: OnlyNamespace = None
 
     def document_type(self) -> type[Document]:
         return {None: UsageDocument, "pod": UsageByPodDocument}.get(self.by, UsageByDocument)
@@ -140,75 +149,29 @@ class UsageQuestion(_OfDevices[UsageDocument], frozen=True, kw_only=True):
 
     def answer(self, snapshot: Snapshot, context: RequestContext) -> UsageDocument:
         self.required_kinds()
-        _check_namespace(self.namespace, context)
+        check_namespace_is_shown(self.namespace, context)
         if self.by not in (None, "node") and not context.shows_names:
             raise InputError("without --show-names, this server breaks usage down only by node")
-        return usage_document(snapshot, self.wanted(), self.by, self.namespace, context.now)
+        return usage_document(snapshot, self.wanted(), self.by, self.namespace)
 
 
-class PendingQuestion(Question[PendingDocument], frozen=True, kw_only=True):
-    """The workloads that wait for accelerators, and why."""
+class ExplainQuestion(Question[ExplainDocument], frozen=True, kw_only=True):
+    """Why a node has each label, model and count."""
 
-    route = "pending"
-    documents = (PendingDocument,)
+    route = "explain"
+    documents = (ExplainDocument,)
+    prefers_the_cluster = True
 
-    namespace: _Namespace = None
+    node: Annotated[str, Meta(description="The node's name.")]
+    namespace: OnlyNamespace = None
 
-    def required_kinds(self) -> RequiredKinds:
-        return required_kinds_of_diagnosis
-
-    def answer(self, snapshot: Snapshot, context: RequestContext) -> PendingDocument:
-        _check_namespace(self.namespace, context)
-        return pending_document(snapshot, self.namespace, context.shows_names)
-
-
-class FitQuestion(_OfDevices[FitDocument], frozen=True, kw_only=True):
-    """Where the replicas would fit now."""
-
-    route = "fit"
-    documents = (FitDocument,)
-
-    model: _Model = None
-    count: Annotated[int, Meta(ge=1, le=10**6, description="One replica's devices.")] | None = None
-    cpu: _Quantity = None
-    memory: _Quantity = None
-    tolerate: Annotated[tuple[str, ...], Meta(description="KEY[=VALUE][:EFFECT]")] = ()
-    replicas: Annotated[int, Meta(ge=0, le=MOST_PODS)] | None = None
-    namespace: Annotated[str | None, Meta(description="Its quotas, limits and pool apply.")] = None
-    within: Annotated[str | None, Meta(description="Keep to one value of this node label.")] = None
-    extended_resource_toleration: bool | None = None
-    manifests: list[Manifest] | None = None  # A request has them in its body.
-
-    def fit_request(self) -> FitRequest:
-        has_file = self.manifests is not None
-        if has_file == bool(self.wanted()) or (has_file and self.count):
-            raise InputError(
-                "give either a manifest (--pod FILE), "
-                "or --model, --family or --min-memory with --count N"
-            )
-        if has_file and (self.cpu or self.memory or self.tolerate):
-            raise InputError("--cpu, --memory and --tolerate don't go with --pod; edit the file")
-        return FitRequest(
-            manifests=self.manifests,
-            wanted=self.wanted(),
-            count=self.count or 1,
-            tolerations=[parse_toleration(each) for each in self.tolerate],
-            cpu=self.cpu,
-            memory=self.memory,
-            replicas=self.replicas,
-            namespace=self.namespace or None,
-            within=self.within,
-            adds_tolerations=self.extended_resource_toleration,
-        )
-
-    def required_kinds(self) -> RequiredKinds:
-        return self.fit_request().required_kinds
-
-    def answer(self, snapshot: Snapshot, context: RequestContext) -> FitDocument:
-        return fit_document(snapshot, self.fit_request(), context.most_steps)
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> ExplainDocument:
+        check_namespace_is_shown(self.namespace, context)
+        node, snapshot = self.node.removeprefix("node/"), used_in(snapshot, self.namespace)
+        return explain_document(snapshot, node, context.now, shows_pods=context.shows_names)
 
 
-def _check_namespace(namespace: str | None, context: RequestContext) -> None:
+def check_namespace_is_shown(namespace: str | None, context: RequestContext) -> None:
     if namespace is not None:
         if not context.shows_names:
             raise InputError("without --show-names, this server tells nothing by namespace")

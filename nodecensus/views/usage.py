@@ -1,13 +1,17 @@
 """`usage`."""
 
+from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
+from nodecensus.discovery.accelerators.holdings import used_by
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import FOR_USAGE, NAMESPACES
 from nodecensus.discovery.kube.ownership import top_owner
+from nodecensus.discovery.kube.wire import namespace_of
 from nodecensus.discovery.reports.usage import NO_LABEL, UNKNOWN_LABEL, required_kinds
 from nodecensus.discovery.snapshot import Snapshot, narrowed, state_of, used_in
 from nodecensus.views.document import NONE, Age, Document, Table, common_fields, kubectl_name
@@ -40,7 +44,7 @@ class UsageByPodDocument(UsageByDocument):
 
 
 def usage_document(
-    whole: Snapshot, wanted: DeviceFilter, by: str | None, namespace: str | None, now: float
+    whole: Snapshot, wanted: DeviceFilter, by: str | None, namespace: str | None
 ) -> UsageDocument:
     snapshot = used_in(narrowed(whole, wanted), namespace)
     warnings = absent_device_warnings(whole, wanted)
@@ -50,7 +54,9 @@ def usage_document(
     groups = snapshot.usage_by(by)
     common = common_fields(snapshot, *warnings, *_gap_warnings(state_of(snapshot), by, groups))
     if by == "pod":
-        return UsageByPodDocument(usage, groups, _pod_details(state_of(snapshot), now), **common)
+        return UsageByPodDocument(
+            usage, groups, _pod_details(state_of(snapshot), snapshot.time), **common
+        )
     return UsageByDocument(usage, groups, **common)
 
 
@@ -87,13 +93,17 @@ def _gap_warnings(cluster_state: ClusterState, by: str, groups: Container[str]) 
             yield f"the owners of {kind.name}s are inferred from names and labels: {why}"
 
 
-def _pod_details(cluster_state: ClusterState, now: float) -> dict[str, PodDetails]:
+def _pod_details(cluster_state: ClusterState, now: datetime | None) -> dict[str, PodDetails]:
     details = {}
     for node, state in cluster_state.selected.items():
         pods = cluster_state.cluster.pods_by_node.get(node, {})
         for key in {key for holding in state.holdings for key in holding.holders} & pods.keys():
             pod = pods[key]
-            age = None if pod.created is None else max(round(now - pod.created), 0)
+            age = (
+                None
+                if pod.created is None or now is None
+                else max(round(now.timestamp() - pod.created), 0)
+            )
             details[key] = PodDetails(
                 node, top_owner(cluster_state.cluster, pod), pod.spec.priority, age
             )
@@ -109,3 +119,12 @@ def _pod_cells(pod: PodDetails | None) -> tuple[object, ...]:
         pod.priority,
         None if pod.age_seconds is None else Age(pod.age_seconds),
     )
+
+
+def units_by_namespace(snapshot: Snapshot) -> Counter[tuple[str, str, str]]:
+    """Count the units in use by namespace, model and kind."""
+    held = Counter[tuple[str, str, str]]()
+    for state in state_of(snapshot).selected.values() if snapshot.usage else ():
+        for (namespace, model), units in used_by(state.holdings, namespace_of).items():
+            held[namespace, model, state.info.accelerators[model].kind] += units
+    return held

@@ -1,6 +1,8 @@
 """`serve` on the real API server, as the chart's service account."""
 
+import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -10,9 +12,9 @@ from nodecensus.sandbox.processes import wait_for
 from tests.support.browser import open_browser
 from tests.support.builders import gpu_node, gpu_pod
 from tests.support.chart import render
-from tests.support.cluster import Account
+from tests.support.cluster import Account, create_all
 from tests.support.commands import nodecensus
-from tests.support.server import serving
+from tests.support.server import serving, serving_objects
 
 ON = {"enabled": True}
 
@@ -96,6 +98,38 @@ def test_a_403_mentions_url(sandbox, rules):
     error = nodecensus("usage", f"--kubeconfig={Account(sandbox, rules).kubeconfig()}").error
     assert "HTTP 403" in error
     assert "--url" in error
+
+
+@pytest.mark.parametrize("rules", [[], [rbac_rule("nodes", "list")]], ids=["nothing", "nodes"])
+def test_why_asks_the_server_in_the_variable_only_after_a_403(sandbox, admin, rules, tmp_path):
+    admin.create(gpu_node("n"))
+    admin.create(gpu_pod("q", "", 9))
+    saved = [gpu_node("n", 16), gpu_pod("q", "", 17) | {"status": {"phase": "Pending"}}]
+    with serving_objects(tmp_path, saved) as server:
+        environment = os.environ | {"NODECENSUS_URL": server.url}
+        allowed, barred = (
+            nodecensus("why", "q", env=environment | {"KUBECONFIG": str(kubeconfig)})
+            for kubeconfig in (sandbox.kubeconfig, Account(sandbox, rules).kubeconfig())
+        )
+    assert "asks for 9 " in allowed.out
+    assert "asks for 17 " in barred.out
+
+
+def test_workers_are_forked_safely_while_the_watches_are_busy(sandbox, admin, tmp_path):
+    admin.create(gpu_node("n"))
+    with (
+        serving(tmp_path, f"--kubeconfig={sandbox.kubeconfig}") as server,
+        ThreadPoolExecutor() as pool,
+    ):
+        server.ready()
+        creating = pool.submit(create_all, admin, [gpu_pod(f"p{i}", "n", 1) for i in range(300)])
+        verdicts = []
+        while not creating.done() or len(verdicts) < 20:
+            verdicts.append(server.api("fit?family=H100&count=9")["verdict"])
+        creating.result()
+        assert set(verdicts) == {"no"}
+        wait_for(lambda: server.api("usage")["usage"] == {"H100": 300}, "every pod")
+        assert "WARNING" not in server.log
 
 
 def test_as_and_as_group_impersonate_before_or_after_the_command(sandbox, admin):

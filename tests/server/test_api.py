@@ -24,6 +24,11 @@ COMMANDS = {
     "summary -l '!nvidia.com/gpu.product'": "summary?selector=!nvidia.com/gpu.product",
     "usage --by pod -n chat": "usage?by=pod&namespace=chat",
     "pending": "pending",
+    "why job/train -n research": "why?name=job/train&namespace=research",
+    "explain h100-2": "explain?node=h100-2",
+    "make-room job/train -n research": "make-room?name=job/train&namespace=research",
+    "make-room --family h100 --count 8": "make-room?family=h100&count=8",
+    "make-room --node h100-1 --node h100-2": "make-room?node=h100-1&node=h100-2",
     "fit --family h100 --count 8 --replicas 3 --tolerate team": (
         "fit?family=h100&count=8&replicas=3&tolerate=team"
     ),
@@ -49,6 +54,14 @@ def test_the_variable_counts_unless_a_flag_names_a_source(server):
     assert nodecensus("fit", *flags, env=environment) == nodecensus("fit", *flags, "-f", STUCK)
     other = nodecensus("nodes", "-f", ROOT / "examples/cluster.yaml", env=environment)
     assert "t4-shared" in other.out
+
+
+def test_why_takes_the_variable_only_if_it_finds_no_kubeconfig(server, tmp_path):
+    command = "why", "job/train", "-n", "research"
+    environment = os.environ | {"NODECENSUS_URL": server.url, "KUBECONFIG": str(tmp_path / "none")}
+    assert nodecensus(*command, env=environment) == nodecensus(*command, "-f", STUCK)
+    (tmp_path / "none").write_text("clusters: 7")
+    assert "none" in nodecensus(*command, env=environment).error
 
 
 def test_both_node_selectors_are_sent(server):
@@ -80,7 +93,7 @@ def test_waiting_on_a_server_ends_with_its_last_answer(server):
         ("/api/v1/fit", 400, "give either"),
         ("/api/v1/fit?family=H100&count=0", 400, ">= 1 - at `count`"),
         ("/api/v1/fit?family=H100&replicas=10001", 400, "<= 10000"),
-        ("/api/v1/why", 404, "/openapi.json has the routes"),
+        ("/api/v1/whence", 404, "/openapi.json has the routes"),
     ],
 )
 def test_a_wrong_request_is_told_the_cause(server, path, status, message):

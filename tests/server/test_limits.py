@@ -95,6 +95,17 @@ async def test_a_worker_is_held_to_its_memory_however_quick_it_is():
         await pool.run(taking(MOST_EXTRA_MEMORY * 2))
 
 
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+async def test_a_worker_holds_none_of_the_servers_sockets():
+    def has_the_socket():
+        with suppress(OSError):
+            return str(os.fstat(connection.fileno())).encode()
+        return b"closed"
+
+    with socket.socket() as connection:
+        assert await WorkerPool(at_once=1, waiting=1, seconds=30).run(has_the_socket) == b"closed"
+
+
 def test_a_few_simulations_run_for_a_limited_time_beside_other_answers(server):
     with ThreadPoolExecutor(6) as pool:
         responses = as_completed([pool.submit(server.get, FIT, ENDLESS) for _ in range(6)])
@@ -110,7 +121,7 @@ def test_a_few_simulations_run_for_a_limited_time_beside_other_answers(server):
     assert workers_of(server) == []
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGABRT])
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGABRT, signal.SIGTERM])
 def test_a_worker_that_dies_is_the_servers_fault(tmp_path, number):
     (tmp_path / "cluster.json").write_text(json.dumps(CLUSTER))
     server = Server(tmp_path, "-f", tmp_path / "cluster.json")

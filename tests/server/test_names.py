@@ -47,6 +47,8 @@ REQUESTS = {
     "a quota": ("/api/v1/fit?family=H100&count=4&namespace=default", None),
     "a LimitRange": ("/api/v1/fit?family=H100&cpu=2&namespace=small", None),
     "victims": ("/api/v1/fit", with_spec(gpu_pod("mine", "", 8, "mine"), priorityClassName="high")),
+    "explain": ("/api/v1/explain?node=a", None),
+    "a plan": ("/api/v1/make-room?node=a", None),
     "the form": ("/", "family=H100&count=4&namespace=default"),
 }
 
@@ -83,6 +85,18 @@ def test_what_would_name_them_is_refused(servers, path):
     response = servers[0].get(f"/api/v1/{path}")
     assert response.status == 400
     assert "--show-names" in response.json()["error"]
+
+
+def test_why_answers_for_a_name_that_the_caller_knows_and_suggests_none(servers):
+    hidden, shown = (server.api(f"why?name=hush-moves&namespace={SECRET}") for server in servers)
+    assert hidden["verdict"] == shown["verdict"]
+    assert SECRET not in json.dumps(hidden)
+    assert "hush-a" in json.dumps(shown)
+    for path in ("why", "make-room"):
+        for query in (f"name=hush-move&namespace={SECRET}", "name=job/hush-refuse"):
+            hidden, shown = (server.get(f"/api/v1/{path}?{query}") for server in servers)
+            assert (hidden.status, shown.status) == (400, 400)
+            assert len(shown.data) > len(hidden.data), "it suggests what the caller may have meant"
 
 
 def test_only_the_names_are_lost(servers):

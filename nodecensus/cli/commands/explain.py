@@ -1,20 +1,17 @@
 """`explain`."""
 
-import time
-
 import click
 
 from nodecensus.cli.options import lists_pods
 from nodecensus.cli.output import show
-from nodecensus.cli.reading import Reading, reads
-from nodecensus.discovery.kube.kinds import FOR_USAGE
-from nodecensus.discovery.snapshot import used_in
+from nodecensus.cli.reading import Reading, reads_or_falls_back
 from nodecensus.terminal import say, wrapped
-from nodecensus.views.explain import explain_document, explanation_lines
+from nodecensus.views.explain import explanation_lines
+from nodecensus.views.questions import ExplainQuestion
 
 
 @click.command()
-@reads
+@reads_or_falls_back
 @lists_pods
 @click.argument("node")
 def explain(reading: Reading, node: str, namespace: str | None) -> None:
@@ -22,6 +19,5 @@ def explain(reading: Reading, node: str, namespace: str | None) -> None:
 
     It also lists the pods that hold the node's devices.
     """
-    snapshot = used_in(reading.snapshot(FOR_USAGE), namespace)
-    document = explain_document(snapshot, node.removeprefix("node/"), time.time())
+    document = reading.ask(ExplainQuestion(node=node, namespace=namespace))
     show(reading, document, lambda: say(*wrapped(explanation_lines(document))))

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from nodecensus.cli import exits
-from nodecensus.cli.job_options import fit_question, job_options
+from nodecensus.cli.job_options import job_options, job_question
 from nodecensus.cli.options import Duration
 from nodecensus.cli.output import print_table, show, sorted_table, table_lines
 from nodecensus.cli.reading import Reading, reads_or_asks
@@ -22,7 +22,8 @@ from nodecensus.views.fit import (
     rejections_table,
     workloads_table,
 )
-from nodecensus.views.questions import FitQuestion, RequestContext
+from nodecensus.views.job_questions import FitQuestion
+from nodecensus.views.questions import RequestContext
 
 _POLL_INTERVAL = 2.0
 _NO_LIMIT = "876000h"
@@ -46,7 +47,8 @@ def fit(reading: Reading, strict: bool, wait: float | None, **options: Any) -> N
 
     Exit 1 unless all of them do.
     """
-    question = fit_question(reading, **options)
+    question = job_question(FitQuestion, reading, **options)
+    question.check()
     document = reading.ask(question) if wait is None else _once_it_fits(reading, question, wait)
     show(reading, document, lambda: _print(reading, document))
     if strict and document.verdict == "unknown":

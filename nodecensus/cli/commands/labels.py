@@ -13,10 +13,9 @@ from nodecensus.cli.startup import import_client_lightly
 from nodecensus.discovery.kube.kinds import FOR_LABELS
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.label_planner import LabelPlanner
-from nodecensus.discovery.snapshot import state_of
 from nodecensus.errors import ClusterError, InputError
 from nodecensus.terminal import progress, remark
-from nodecensus.views.labels import due_plans, labels_document, labels_table
+from nodecensus.views.labels import due_plans, labels_document, labels_table, planner_for
 
 
 @click.command()
@@ -46,8 +45,7 @@ def labels(
     if writes and reading.files:
         raise InputError("labels can't be written to a file; drop -f, or add --dry-run")
     snapshot, now = reading.snapshot(FOR_LABELS, reading.own_selector()), time.time()
-    cluster = state_of(snapshot).cluster
-    planner = LabelPlanner.of(cluster, reading.config, allow_mass_removal, prunes=prune)
+    planner = planner_for(snapshot, allow_mass_removal, prunes=prune)
     plans = due_plans(snapshot, planner, now)
     document = labels_document(snapshot, planner, plans, now)
     show_table(reading, document, lambda wide: labels_table(plans, wide))

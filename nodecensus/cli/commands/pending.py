@@ -1,7 +1,6 @@
 """`pending`."""
 
 import sys
-import time
 from dataclasses import replace
 
 import click
@@ -12,8 +11,8 @@ from nodecensus.cli.reading import Reading, reads_or_asks
 from nodecensus.errors import InputError
 from nodecensus.terminal import say, wrapped
 from nodecensus.views.document import Table
+from nodecensus.views.job_questions import PendingQuestion
 from nodecensus.views.pending import pending_table
-from nodecensus.views.questions import PendingQuestion
 from nodecensus.views.sorting import row_order
 
 
@@ -22,7 +21,7 @@ from nodecensus.views.sorting import row_order
 @lists_pods
 def pending(reading: Reading, namespace: str | None) -> None:
     """Show the workloads that wait for accelerators."""
-    document, now = reading.ask(PendingQuestion(namespace=namespace)), time.time()
+    document, now = reading.ask_with_time(PendingQuestion(namespace=namespace))
     if reading.output == "name" and any(row.owner is None for row in document.pending):
         raise InputError("-o name needs a server that runs with --show-names")
     order = row_order(pending_table(document, now), reading.sort_by)

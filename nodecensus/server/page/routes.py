@@ -9,21 +9,21 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from nodecensus.discovery.reports.free_devices import TypicalPods
-from nodecensus.discovery.reports.startable import POD_SIZES, Startable, startable
-from nodecensus.discovery.snapshot import Snapshot, state_of
+from nodecensus.discovery.reports.startable import POD_SIZES
+from nodecensus.discovery.snapshot import Snapshot
 from nodecensus.errors import InputError
 from nodecensus.server.answers import Answers
-from nodecensus.server.api import fit_answer
+from nodecensus.server.api import answer
 from nodecensus.server.backlog import Backlog, LastPending
 from nodecensus.server.page.rendering import HEADERS, render
 from nodecensus.server.replies import Failure, Reply, failure, response_to
 from nodecensus.server.requests import TooLargeError, address_of, body_of, pairs_in, parameters_as
-from nodecensus.views.document import Age, Table
+from nodecensus.views.document import Age, Table, fields_of
 from nodecensus.views.fit import fit_headlines, placements_table, rejections_table, workloads_table
-from nodecensus.views.fleet_map import BY_FAMILY, ZONE, Group, fleet_map, grouping_labels
+from nodecensus.views.fleet_map import Fleet, fleet_of
+from nodecensus.views.job_questions import FitQuestion
 from nodecensus.views.pending import pending_table
-from nodecensus.views.questions import FitQuestion, RequestContext
+from nodecensus.views.questions import RequestContext
 
 _SYNTHETIC_POD_FIELDS = ("family", "kind", "min-memory", "count", "replicas", "cpu", "memory")
 
@@ -33,13 +33,9 @@ class _Query(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class _Overview:
+class _Overview(Fleet):
     warnings: tuple[str, ...]
     stale_seconds: float
-    startable: list[Startable]
-    label: str
-    labels: list[str]
-    groups: list[Group]
     waiting: Table | None  # None if it is unknown, or not worked out yet.
     waiting_age: Age | None  # If the cluster has changed since.
     knows_usage: bool
@@ -74,19 +70,11 @@ def page_route(answers: Answers, backlog: Backlog, is_saved: bool) -> Route:
 def _overview(
     query: _Query, pending: LastPending | None, snapshot: Snapshot, context: RequestContext
 ) -> _Overview:
-    cluster_state = state_of(snapshot)
-    typical, labels = TypicalPods(cluster_state), grouping_labels(cluster_state)
-    label = query.group
-    if label is None:
-        label = ZONE if ZONE in labels else BY_FAMILY
     return _Overview(
+        **fields_of(fleet_of(snapshot, query.group)),
         warnings=snapshot.warnings,
         stale_seconds=snapshot.stale_seconds,
-        startable=startable(cluster_state, typical),
-        label=label,
-        labels=sorted({*labels, label} - {BY_FAMILY}),
-        groups=fleet_map(cluster_state, typical, label),
-        waiting=pending_table(pending.document, context.now) if pending else None,
+        waiting=pending_table(pending.document, snapshot.time) if pending else None,
         waiting_age=Age(pending.age_seconds) if pending and pending.age_seconds else None,
         knows_usage=snapshot.usage is not None,
         shows_names=context.shows_names,
@@ -116,7 +104,7 @@ def _verdict(form: bytes, snapshot: Snapshot, context: RequestContext) -> Reply:
     ):
         filled["model"] = filled.pop("family")  # The page lists a model that has no family as one.
     question = parameters_as(FitQuestion, [(name, value.strip()) for name, value in filled.items()])
-    document = fit_answer(question, manifest.encode() if manifest else None, snapshot, context)
+    document = answer(question, manifest.encode() if manifest else None, snapshot, context)
     tables = (
         workloads_table(document),
         placements_table(document),

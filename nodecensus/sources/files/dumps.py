@@ -1,7 +1,10 @@
 """Reads saved `kubectl get` output into the same slim objects that the informers keep."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +17,13 @@ from nodecensus.discovery.kube.kinds import (
     NODES,
     PODS,
     SLICES,
+    WORKLOADS,
     ApiKind,
     Kinds,
     kind_named,
 )
 from nodecensus.discovery.kube.pods import Pod
-from nodecensus.discovery.kube.wire import Wire, decode, namespace_of
+from nodecensus.discovery.kube.wire import Wire, as_datetime, decode, namespace_of, unix_time
 from nodecensus.errors import InputError, Unreadable
 from nodecensus.sources.files.documents import (
     STANDARD_INPUT,
@@ -34,6 +38,8 @@ from nodecensus.sources.files.items import DUMP_KIND, SAVE_WITH, Item, items_in
 
 _LACKS_PODS = f"the dump has no Pods; save them too, with `{SAVE_WITH}`"
 _LACKS_DRA = "the dump uses DRA but has no {}s; add `kubectl get resourceslices,resourceclaims -A`"
+# A Node leaves this out when it is decoded, so that a heartbeat is no change to it.
+_HEARTBEAT = re.compile(rb'"lastHeartbeatTime":\s*("[^"]+")')
 
 
 def read_dumps(paths: Sequence[StrPath], kinds: Kinds = KINDS) -> ClusterObjects:
@@ -70,6 +76,7 @@ def read_dumps(paths: Sequence[StrPath], kinds: Kinds = KINDS) -> ClusterObjects
 
 class _Head(Wire):
     unavailable: dict[str, str]  # The reason, by resource.
+    time: datetime | None = None  # When it was written. Older dumps don't say.
 
 
 class Dump:
@@ -78,6 +85,7 @@ class Dump:
     def __init__(self) -> None:
         self._found: dict[ApiKind[Any] | None, dict[str, Any]] = {}  # None is all other kinds.
         self._head: _Head | None = None  # If `nodecensus dump` made it.
+        self._heartbeats: set[bytes] = set()
 
     def add(self, items: Iterable[Item]) -> None:
         for item in items:
@@ -85,6 +93,8 @@ class Dump:
                 self._head = decode(item.json, _Head)
             kind = kind_named(item.kind, item.group)
             found = _decoded(kind, item) if kind and item.json is not None else None
+            if kind is NODES and item.json and (heartbeat := _HEARTBEAT.search(item.json)):
+                self._heartbeats.add(heartbeat[1])
             if kind is PODS and found and not _was_stored(found):
                 # A manifest that lies in the same folder is no evidence that nothing runs.
                 self._found.setdefault(None, {})
@@ -99,7 +109,7 @@ class Dump:
     def objects(self, kinds: Kinds, source: str) -> ClusterObjects:
         if self._found and NODES not in self._found:
             raise InputError(f"{source}: there are no Nodes in it; save them with `{SAVE_WITH}`")
-        objects = ClusterObjects()
+        objects = ClusterObjects(time=(self._head and self._head.time) or self._newest_time())
         for kind in kinds:
             if kind is NODES or kind in self._found:
                 objects.add(kind, self._found.get(kind, {}).values())
@@ -111,6 +121,14 @@ class Dump:
             if kind not in self._found and kind.resource in unavailable:
                 objects.coverage[kind.resource] = Unavailable(unavailable[kind.resource])
         return objects
+
+    def _newest_time(self) -> datetime | None:
+        stored = (found for kind in (NODES, PODS, *WORKLOADS) for found in self._readable(kind))
+        times = [found.created for found in stored] + [pod.started for pod in self._readable(PODS)]
+        with suppress(InputError):
+            times += [unix_time(decode(max(self._heartbeats, default=b""), datetime))]
+        newest = max(filter(None, times), default=None)
+        return as_datetime(newest) if newest else None
 
     def _cover_pods(self, objects: ClusterObjects) -> None:
         if PODS not in self._found:
@@ -144,7 +162,7 @@ def _decoded(kind: ApiKind[Any], item: Item) -> Any:
     """Return the slim object, or an Unreadable if the damage can be confined to it."""
     assert item.json is not None
     try:
-        return kind.decoder(item.json)
+        return kind.decode_or_raise(item.json)
     except InputError:
         tree = item.tree()  # The slow way, for unquoted numbers and nulls.
     found = kind.decode(to_json(tree))

@@ -1,0 +1,176 @@
+"""The questions about jobs, which both a command and a server answer."""
+
+import math
+from functools import cached_property
+from typing import Annotated, Self
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from nodecensus.discovery.cluster_state import RequiredKinds
+from nodecensus.discovery.diagnosis.finding import parse_name
+from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_diagnosis
+from nodecensus.discovery.jobs.fit_request import FitRequest
+from nodecensus.discovery.kube.selector import parse_selector
+from nodecensus.discovery.snapshot import Snapshot, make_room_for_request
+from nodecensus.discovery.workloads.client_models import Manifest
+from nodecensus.discovery.workloads.validation import parse_toleration
+from nodecensus.errors import InputError
+from nodecensus.views.fit import FitDocument, fit_document
+from nodecensus.views.make_room import PlanDocument, plan_document
+from nodecensus.views.pending import PendingDocument, pending_document
+from nodecensus.views.questions import (
+    D,
+    Model,
+    OfDevices,
+    OnlyNamespace,
+    PodQuantity,
+    Question,
+    RequestContext,
+    check_namespace_is_shown,
+)
+from nodecensus.views.why import WhyDocument, why_document
+
+MOST_PODS = 10_000  # In one request to a server. The limits in a `Meta` also bind only a server.
+
+_Name = Meta(description="POD, or KIND/NAME for a workload.")
+
+
+class PendingQuestion(Question[PendingDocument], frozen=True, kw_only=True):
+    """The workloads that wait for accelerators, and why."""
+
+    route = "pending"
+    documents = (PendingDocument,)
+
+    namespace: OnlyNamespace = None
+
+    def required_kinds(self) -> RequiredKinds:
+        return required_kinds_of_diagnosis
+
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> PendingDocument:
+        check_namespace_is_shown(self.namespace, context)
+        return pending_document(snapshot, self.namespace, context.shows_names)
+
+
+class WhyQuestion(Question[WhyDocument], frozen=True, kw_only=True):
+    """Why a pod or workload is not running."""
+
+    route = "why"
+    documents = (WhyDocument,)
+    prefers_the_cluster = True
+
+    name: Annotated[str, _Name]
+    namespace: Annotated[str | None, Meta(description="Its namespace, or `default`.")] = None
+
+    def check(self, most_pods: float = math.inf) -> None:
+        parse_name(self.name)
+
+    def in_namespace(self, namespace: str) -> Self:
+        return replace(self, namespace=self.namespace or namespace)
+
+    def required_kinds(self) -> RequiredKinds:
+        return required_kinds_of_diagnosis
+
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> WhyDocument:
+        return why_document(snapshot, self.name, self.namespace)
+
+
+class OfAJob(OfDevices[D], frozen=True, kw_only=True):
+    """Its fields describe a job that has not been submitted."""
+
+    model: Model = None
+    count: Annotated[int, Meta(ge=1, le=10**6, description="One replica's devices.")] | None = None
+    cpu: PodQuantity = None
+    memory: PodQuantity = None
+    tolerate: Annotated[tuple[str, ...], Meta(description="KEY[=VALUE][:EFFECT]")] = ()
+    replicas: Annotated[int, Meta(ge=0, le=MOST_PODS)] | None = None
+    namespace: Annotated[str | None, Meta(description="Its quotas, limits and pool apply.")] = None
+    extended_resource_toleration: bool | None = None
+    manifests: list[Manifest] | None = None  # A request has them in its body.
+
+    @cached_property
+    def fit_request(self) -> FitRequest:
+        has_file = self.manifests is not None
+        if has_file == bool(self.wanted()) or (has_file and self.count):
+            raise InputError(
+                "give either a manifest (--pod FILE), "
+                "or --model, --family or --min-memory with --count N"
+            )
+        if has_file and (self.cpu or self.memory or self.tolerate):
+            raise InputError("--cpu, --memory and --tolerate don't go with --pod; edit the file")
+        return FitRequest(
+            manifests=self.manifests,
+            wanted=self.wanted(),
+            count=self.count or 1,
+            tolerations=[parse_toleration(each) for each in self.tolerate],
+            cpu=self.cpu,
+            memory=self.memory,
+            replicas=self.replicas,
+            namespace=self.namespace or None,
+            within=getattr(self, "within", None),
+            adds_tolerations=self.extended_resource_toleration,
+        )
+
+    def check(self, most_pods: float = math.inf) -> None:
+        self.fit_request.check(most_pods)
+
+
+class FitQuestion(OfAJob[FitDocument], frozen=True, kw_only=True):
+    """Where the replicas would fit now."""
+
+    route = "fit"
+    documents = (FitDocument,)
+
+    within: Annotated[str | None, Meta(description="Keep to one value of this node label.")] = None
+
+    def required_kinds(self) -> RequiredKinds:
+        return self.fit_request.required_kinds
+
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> FitDocument:
+        return fit_document(snapshot, self.fit_request, context.most_steps)
+
+
+class MakeRoomQuestion(OfAJob[PlanDocument], frozen=True, kw_only=True):
+    """The fewest pods to move so that a job fits, or so that some nodes are empty."""
+
+    route = "make-room"
+    documents = (PlanDocument,)
+    prefers_the_cluster = True
+
+    name: Annotated[str | None, _Name] = None
+    node: Annotated[tuple[str, ...], Meta(description="Empty these nodes.")] = ()
+    node_selector: Annotated[str | None, Meta(description="Empty the nodes that match.")] = None
+
+    @property
+    def _describes_a_job(self) -> bool:
+        others = ("selector", "namespace")
+        return any(getattr(self, name) for name in OfAJob.__struct_fields__ if name not in others)
+
+    def check(self, most_pods: float = math.inf) -> None:
+        empties = bool(self.node) or self.node_selector is not None
+        if sum((self.name is not None, empties, self._describes_a_job)) != 1:
+            raise InputError(
+                "give one of POD, KIND/NAME, --pod FILE, --model or --family, "
+                "--node or --node-selector"
+            )
+        parse_selector(self.node_selector or "", "--node-selector")
+        if self.name is not None:
+            parse_name(self.name)
+        if self._describes_a_job:
+            self.fit_request.check(most_pods)
+
+    def in_namespace(self, namespace: str) -> Self:
+        return replace(self, namespace=self.namespace or namespace) if self.name else self
+
+    def required_kinds(self) -> RequiredKinds:
+        return required_kinds_of_diagnosis
+
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> PlanDocument:
+        if self._describes_a_job:
+            plan = make_room_for_request(snapshot, self.fit_request)
+        else:
+            nodes = [name.removeprefix("node/") for name in self.node] or None
+            plan = snapshot.make_room(
+                self.name, self.namespace, node=nodes, node_selector=self.node_selector
+            )
+        return plan_document(snapshot, plan, context.kubectl, context.shows_names)
