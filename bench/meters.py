@@ -21,10 +21,10 @@ def memory_mib(pid: int, peak: bool = True) -> float:
 def family_memory_mib(pid: int) -> float:
     """Of a process and its children, with the pages that they share counted once."""
     total = 0
-    for each in (pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()):
+    for process in (pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()):
         with contextlib.suppress(OSError, IndexError):  # It has exited.
             total += int(
-                re.findall(r"Pss:\s*(\d+)", Path(f"/proc/{each}/smaps_rollup").read_text())[0]
+                re.findall(r"Pss:\s*(\d+)", Path(f"/proc/{process}/smaps_rollup").read_text())[0]
             )
     return total / 1024
 

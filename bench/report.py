@@ -68,8 +68,8 @@ class Report:
             f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
         )
         measures = [
-            vars(each) | {"medians": each.medians(), "ratios": each.ratios()}
-            for each in self._measures.values()
+            vars(measure) | {"medians": measure.medians(), "ratios": measure.ratios()}
+            for measure in self._measures.values()
         ]
         folder.mkdir(parents=True, exist_ok=True)
         results = {"machine": machine, "size": self._size, "measures": measures}

@@ -98,8 +98,8 @@ def _under_load(
                 time.sleep(0.5)
         finally:
             done.set()
-    for each in clients:
-        each.result()
+    for running in clients:
+        running.result()
     remark(f"the server's answers, by status: {dict(statuses)}")
     assert statuses.keys() <= {HTTPStatus.OK, HTTPStatus.TOO_MANY_REQUESTS}, statuses
     return sizes, waits, with_workers

@@ -80,8 +80,8 @@ class Census:
             if kind.resource in objects.coverage:
                 self.cover(kind, objects.coverage_of(kind))
         for kind in KINDS:
-            for each in objects.all(kind):
-                self.apply(kind, None, each)
+            for stored in objects.all(kind):
+                self.apply(kind, None, stored)
 
     def apply(self, kind: ApiKind[Any], old: Any, new: Any) -> None:
         """Replace the object `old` by `new`. Either may be None."""
@@ -94,7 +94,7 @@ class Census:
             return
         self._builder.coverage[kind.resource] = coverage
         skipped = {*skipped_in(before)} ^ {*skipped_in(coverage)}
-        self._touch(each.node for each in skipped if each.node)
+        self._touch(unreadable.node for unreadable in skipped if unreadable.node)
         if kind in (CLAIMS, TAINT_RULES) and skipped:
             self._touch(self._totals.dra_nodes)
         if kind in FOR_USAGE and isinstance(before, Known) != isinstance(coverage, Known):

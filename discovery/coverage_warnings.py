@@ -10,8 +10,12 @@ from nodecensus.discovery.kube.kinds import CLAIMS, KINDS, PODS, SLICES, TAINT_R
 
 def nodes_with_skipped_objects(cluster: Cluster) -> set[str]:
     """Return the nodes that a pod or a ResourceSlice which we can't read belongs to."""
-    skipped = (each for kind in (PODS, SLICES) for each in skipped_in(cluster.coverage_of(kind)))
-    return {each.node for each in skipped if each.node}
+    skipped = (
+        unreadable
+        for kind in (PODS, SLICES)
+        for unreadable in skipped_in(cluster.coverage_of(kind))
+    )
+    return {unreadable.node for unreadable in skipped if unreadable.node}
 
 
 def can_count_dra_usage(cluster: Cluster) -> bool:
@@ -48,7 +52,7 @@ def gap_warnings(
     for kind in KINDS:
         coverage = cluster.coverage_of(kind)
         if isinstance(coverage, Known) and coverage.skipped:
-            first, *others = sorted(coverage.skipped, key=lambda each: each.key)
+            first, *others = sorted(coverage.skipped, key=lambda unreadable: unreadable.key)
             more = f"; and {len(others):,} more" if others else ""
             yield f"skipped the {kind.name} {first.key}, which can't be read: {first.reason}{more}"
     if nodes_of_unknown_usage and not why_unknown:

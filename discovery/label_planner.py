@@ -108,7 +108,7 @@ class LabelPlanner:
         self, old: ResourceSlice | None, new: ResourceSlice | None, now: float
     ) -> set[str]:
         """Return the nodes whose drivers may have changed."""
-        named = {name for each in (old, new) if each for name in each.nodes()}
+        named = {name for version in (old, new) if version for name in version.nodes()}
         before = {name: len(self._pools.slices_on(name)) for name in named}
         touched = self._pools.update(old, new)
         for name in touched:
@@ -208,11 +208,11 @@ class LabelPlanner:
             f"not removing {rule.key} from {count:,} nodes: "
             f"its rule asks for {' or '.join(wanted)}, which no node has"
         )
-        resources = [each for each in rule.resources if each in wanted]
+        resources = [resource for resource in rule.resources if resource in wanted]
         if resource := nearest(resources, extended_resources(self.nodes.values())):
             message += f"; the nearest resource that nodes have is {resource}"
         drivers = {driver for name in self.nodes for driver in self._pools.drivers_on(name)}
-        if driver := nearest([each for each in rule.drivers if each in wanted], drivers):
+        if driver := nearest([driver for driver in rule.drivers if driver in wanted], drivers):
             message += f"; the nearest driver is {driver}"
         return f"{message}. Mend the rule, or pass --allow-mass-removal"
 

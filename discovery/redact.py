@@ -52,9 +52,10 @@ def _without_reasons(cluster: Cluster, keeps_keys: bool) -> Cluster:
         if isinstance(coverage, Known) and not keeps_keys:
             hidden = {"key": "(name hidden)", "reason": "the server's log says why"}
             return replace(
-                coverage, skipped=tuple(each._replace(**hidden) for each in coverage.skipped)
+                coverage,
+                skipped=tuple(unreadable._replace(**hidden) for unreadable in coverage.skipped),
             )
         return coverage
 
-    coverage = {resource: plain(resource, each) for resource, each in cluster.coverage.items()}
+    coverage = {resource: plain(resource, known) for resource, known in cluster.coverage.items()}
     return replace(cluster, coverage=coverage)

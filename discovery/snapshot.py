@@ -73,7 +73,9 @@ class Snapshot:
         types = {}
         for name, node in self.nodes.items():
             vendor = list(node.accelerators.values())[-1].vendor
-            types[name] = next(m for m, each in node.accelerators.items() if each.vendor == vendor)
+            types[name] = next(
+                m for m, accelerator in node.accelerators.items() if accelerator.vendor == vendor
+            )
         return types
 
     def discover_usage(self) -> dict[str, int]:
@@ -188,7 +190,7 @@ class Snapshot:
     def _fit_request(self, namespace: str | None, **arguments: Any) -> FitRequest:
         if not namespace and self._tenant_view:
             namespace = self._tenant_view.namespace
-        devices = (arguments.pop(each, None) for each in ("model", "family", "min_memory", "kind"))
+        devices = (arguments.pop(name, None) for name in ("model", "family", "min_memory", "kind"))
         return FitRequest(
             wanted=device_filter(*devices),
             manifests=arguments.pop("pod", None),
@@ -239,7 +241,7 @@ def narrowed(snapshot: Snapshot, wanted: DeviceFilter) -> Snapshot:
         return snapshot
     selected = state_of(snapshot).selected
     return _with_states(
-        snapshot, {name: with_only(wanted, each) for name, each in selected.items()}
+        snapshot, {name: with_only(wanted, state) for name, state in selected.items()}
     )
 
 
@@ -248,7 +250,7 @@ def on_nodes(snapshot: Snapshot, selector: Selector) -> Snapshot:
         return snapshot
     states = state_of(snapshot).selected.items()
     return _with_states(
-        snapshot, {name: each for name, each in states if selects(selector, each.node.labels)}
+        snapshot, {name: state for name, state in states if selects(selector, state.node.labels)}
     )
 
 
@@ -257,7 +259,7 @@ def used_in(snapshot: Snapshot, namespace: str | None) -> Snapshot:
     if namespace is None or snapshot.usage is None:
         return snapshot
     cluster_state = state_of(snapshot)
-    states = {name: held_in(namespace, each) for name, each in cluster_state.selected.items()}
+    states = {name: held_in(namespace, state) for name, state in cluster_state.selected.items()}
     cluster_state = msgspec.structs.replace(
         cluster_state, states={**cluster_state.states, **states}, selected=states
     )

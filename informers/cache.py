@@ -92,7 +92,7 @@ class Cache(Generic[T]):
         """Return a channel that starts with all that is cached, and misses nothing after it."""
         channel, now = ChangeChannel[T](), trio.current_time()
         channel.publish((Change(k, None, new, now) for k, new in self.objects.items()), self.status)
-        self._channels = [*(each for each in self._channels if not each.closed), channel]
+        self._channels = [*(channel for channel in self._channels if not channel.closed), channel]
         return channel
 
     def deduplicate(self, new: T) -> tuple[T, bool]:

@@ -133,7 +133,7 @@ async def _versions_of_group(api: Api, kind: Kind[T]) -> list[str]:
     what = f"the versions of {kind.group}"
     try:
         reply = await request_with_retries(api, "get", what, f"/apis/{kind.group}")
-        return [each.version for each in msgspec.json.decode(reply, type=_ApiGroup).versions]
+        return [version.version for version in msgspec.json.decode(reply, type=_ApiGroup).versions]
     except (msgspec.DecodeError, UnicodeError):
         raise ClusterError(f"cannot get {what}: the reply is not an APIGroup") from None
     except ApiError as fault:

@@ -63,12 +63,14 @@ def _request(url: str, question: Question[Document]) -> urllib.request.Request:
     parameters, body = msgspec.to_builtins(question), None
     headers = {"Accept-Encoding": "gzip", "User-Agent": "nodecensus"}
     if manifests := parameters.pop("manifests", None):
-        body = msgspec.json.encode([each for each in manifests if each["kind"] not in _NEVER_SENT])
+        body = msgspec.json.encode(
+            [manifest for manifest in manifests if manifest["kind"] not in _NEVER_SENT]
+        )
         headers["Content-Type"] = "application/json"
     query = urlencode(
         {
-            name: str(each).lower() if isinstance(each, bool) else each
-            for name, each in parameters.items()
+            name: str(parameter).lower() if isinstance(parameter, bool) else parameter
+            for name, parameter in parameters.items()
         },
         doseq=True,
     )

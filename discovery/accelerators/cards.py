@@ -56,7 +56,7 @@ def _identity(key: DeviceId, device: Device) -> Hashable:
 
 def _spanning_devices(driver: Driver, devices: Devices) -> Devices:
     """Return those that stand for all the node's chips, or draw on several cards' counters."""
-    of_one_card = {(key.pool, each.counter_sets) for key, each in devices.items()}
+    of_one_card = {(key.pool, device.counter_sets) for key, device in devices.items()}
     spanning = {
         key: device
         for key, device in devices.items()

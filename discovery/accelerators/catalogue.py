@@ -39,7 +39,9 @@ class Catalogue:
     def __init__(self, built_in: Iterable[Family], added: Iterable[Family] = ()) -> None:
         self._added = tuple(added)
         replaced = {family.name.casefold() for family in self._added}
-        self._built_in = tuple(each for each in built_in if each.name.casefold() not in replaced)
+        self._built_in = tuple(
+            family for family in built_in if family.name.casefold() not in replaced
+        )
 
     def family_of(self, vendor: str, model: str) -> Family | None:
         """The config file's families are tried first. A name that fits two is of neither."""
@@ -49,7 +51,7 @@ class Catalogue:
                 family
                 for family in families
                 if family.vendor in ("", vendor)
-                if any(_words(each) in words for each in family.spellings or (family.name,))
+                if any(_words(spelling) in words for spelling in family.spellings or (family.name,))
             ]
             if found:
                 return found[0] if len(found) == 1 else None

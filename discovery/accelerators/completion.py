@@ -17,7 +17,7 @@ from nodecensus.discovery.accelerators.offer import Offer
 def completed(offers: Sequence[Offer], catalogue: Catalogue) -> tuple[Offer, ...]:
     done = []
     for offer in offers:
-        of_vendor = [each for each in offers if each.vendor == offer.vendor]
+        of_vendor = [other for other in offers if other.vendor == offer.vendor]
         family = _family(offer, of_vendor, catalogue)
         # With several entries, the cards that one lacks may be in another.
         promised = offer.promised if len(of_vendor) == 1 else None
@@ -37,7 +37,7 @@ def _family(offer: Offer, of_vendor: Sequence[Offer], catalogue: Catalogue) -> F
     if family or not offer.lacks_own_labels:
         return family
     # An unlabelled MIG profile is of the node's card.
-    cards = [each for each in of_vendor if each.is_named and not each.is_sliced]
+    cards = [sibling for sibling in of_vendor if sibling.is_named and not sibling.is_sliced]
     return catalogue.family_of(offer.vendor, cards[0].model) if len(cards) == 1 else None
 
 

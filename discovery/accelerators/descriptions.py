@@ -57,10 +57,12 @@ def describe(node: Node, row: VendorRow, resource: str, partitioned: bool) -> De
         ]
 
     by_vendor = [fact for fact in read(*row.product_labels) if is_model(fact.text)]
-    by_provider = read(*(each.product_label for each in providers))
-    memory = _first(read(*row.memory_labels, *(each.memory_label for each in of_cards)))
+    by_provider = read(*(provider.product_label for provider in providers))
+    memory = _first(read(*row.memory_labels, *(of_card.memory_label for of_card in of_cards)))
     memory_mib = parse_memory_label(memory.text) if memory else None
-    cards = _first_number(read(*row.count_labels, *(each.count_label for each in of_cards)), 1)
+    cards = _first_number(
+        read(*row.count_labels, *(of_card.count_label for of_card in of_cards)), 1
+    )
     replicas = _first_number(read(*row.replicas_labels), at_least=2)
     register = _register(node, row, resource)
     if register and not partitioned and (listed := _listed_memories(register.text)):

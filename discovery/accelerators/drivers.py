@@ -56,8 +56,10 @@ class _DriverOffers:
     def _add(self, card: Card) -> None:
         if card.whole:
             # A card that can be had whole counts as that card, and is in use if any cut of it is.
-            key = max(card.whole, key=lambda each: self._preference(card.whole[each]))
-            others = (each for each in (*card.whole, *card.cuts, *card.spans) if each != key)
+            key = max(card.whole, key=lambda whole: self._preference(card.whole[whole]))
+            others = (
+                sibling for sibling in (*card.whole, *card.cuts, *card.spans) if sibling != key
+            )
             self._add_unit(key, False, also_used_by=tuple(others), blocked_by=tuple(card.slices))
         elif card.cuts:
             self._cut_cards[self._product(next(iter(card.cuts.values())))] += 1
@@ -129,7 +131,8 @@ class _DriverOffers:
 
     def _consumption(self, key: DeviceId, device: Device) -> dict[CounterId, int]:
         consumed = {
-            (key.pool_id, each.counter_set, each.counter): each.amount for each in device.consumes
+            (key.pool_id, counter_set.counter_set, counter_set.counter): counter_set.amount
+            for counter_set in device.consumes
         }
         if consumed and consumed.keys() <= self._node.counters.keys():
             return consumed

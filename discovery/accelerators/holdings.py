@@ -33,7 +33,7 @@ def usage_of(offer: Offer, pods: Collection[Pod], claims: ClaimsByDevice | None)
     """Return None if it is unknown, as `claims` is if None."""
     if (offer.dra and claims is None) or uncounted_holder(offer, pods):
         return None
-    by_requests = sorted(_held_by_requests(offer, pods), key=lambda each: each.holders)
+    by_requests = sorted(_held_by_requests(offer, pods), key=lambda holding: holding.holders)
     requested = math.ceil(sum(holding.units for holding in by_requests))
     if offer.dra is None or claims is None:
         return Usage(by_requests, requested, max(offer.count - requested, 0))
@@ -94,13 +94,17 @@ def _portion(offer: Offer, pod: Pod) -> Fraction:
 
 def _held_by_claims(model: str, unit: DraUnit, claims: ClaimsByDevice) -> Iterator[Holding]:
     devices = {unit.device, *unit.also_used_by}
-    holding = {key: claim for each in devices for key, claim in claims.get(each, {}).items()}
+    holding = {key: claim for device in devices for key, claim in claims.get(device, {}).items()}
     if unit.shares == 1:
         if holders := {holder for claim in holding.values() for holder in _holders(claim)}:
             yield Holding(model, 1, tuple(sorted(holders)))
         return
     for _, claim in sorted(holding.items()):
-        taken = (unit.shares_taken_by(each) for each in claim.allocations if each.device in devices)
+        taken = (
+            unit.shares_taken_by(allocation)
+            for allocation in claim.allocations
+            if allocation.device in devices
+        )
         if shares := min(sum(taken), unit.shares):
             yield Holding(model, shares, _holders(claim))
 

@@ -81,12 +81,18 @@ def node_state(
         taints=node.taints,
     )
     unrequested = None if pods is None else _unrequested(node, pods)
-    known = pods is not None and all(each.used is not None for each in accelerators.values())
+    known = pods is not None and all(
+        accelerator.used is not None for accelerator in accelerators.values()
+    )
     return NodeState(node, info, offers, tuple(holdings), unrequested, known)
 
 
 def node_usage(node: NodeInfo) -> Mapping[str, int]:
-    return {model: each.used for model, each in node.accelerators.items() if each.used}
+    return {
+        model: accelerator.used
+        for model, accelerator in node.accelerators.items()
+        if accelerator.used
+    }
 
 
 def available_units(node: NodeInfo, accelerator: Accelerator) -> int | None:

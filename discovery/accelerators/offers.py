@@ -52,7 +52,7 @@ def _merged(plugins: list[Offer], drivers: list[Offer]) -> list[Offer]:
     """Join one vendor's offers, so that cards with both a plugin and a driver count once."""
     offers, only_pair = list(plugins), len(plugins) == len(drivers) == 1
     for driver in drivers:
-        twin = next((each for each in plugins if _same_cards(each, driver, only_pair)), None)
+        twin = next((plugin for plugin in plugins if _same_cards(plugin, driver, only_pair)), None)
         if twin in offers:
             offers[offers.index(twin)] = _joined(twin, driver)
         else:

@@ -31,7 +31,9 @@ def plugin_offers(node: Node, row: VendorRow) -> Iterator[Offer]:
         for name in _resources_with_own_labels(node, row, extended):
             yield from _offers(node, row, [name], extended)
     elif row.resources:
-        present = [name for each in row.resources for name in extended if matches(name, (each,))]
+        present = [
+            name for resource in row.resources for name in extended if matches(name, (resource,))
+        ]
         yield from _offers(node, row, list(dict.fromkeys(present)) or [row.resources[0]], extended)
 
 
@@ -47,7 +49,7 @@ def _offers(
     renamed = _renamed_resources(node, row, main_name, extended)
     resources = list({resource.name: resource for resource in (*plain, *renamed)}.values())
 
-    all_cut = bool(resources) and all(each.is_renamed_as("partition") for each in resources)
+    all_cut = bool(resources) and all(resource.is_renamed_as("partition") for resource in resources)
     labels = describe(node, row, main_name, partitioned=all_cut or row.kind == "partition")
     if not resources and labels.product:  # The cards are there, and their plugin is not.
         resources = [_Resource(main_name, units=0)]
@@ -96,9 +98,13 @@ class _Cards:
     def _find_plain_kind(self) -> UnitKind:
         labels = self._labels
         # Where the replicas have a resource of their own, the sharing labels speak of that one.
-        if labels.shared and not any(each.is_renamed_as("shared") for each in self._resources):
+        if labels.shared and not any(
+            resource.is_renamed_as("shared") for resource in self._resources
+        ):
             return "shared"
-        plain_units = sum(each.units for each in self._resources if each.renamed is None)
+        plain_units = sum(
+            resource.units for resource in self._resources if resource.renamed is None
+        )
         if labels.cards is not None and plain_units > labels.cards and not labels.unshared:
             return "shared"
         return "partition" if labels.partitioned else self._row.kind
@@ -115,15 +121,15 @@ class _Cards:
     def _physical(self, resource: _Resource) -> int | None:
         """Count the cards behind a resource, so that no two entries of a node count the same."""
         cards, replicas = self._labels.cards, self._labels.replicas
-        others = [each for each in self._resources if each is not resource]
+        others = [other for other in self._resources if other is not resource]
         if self._is_sliced(resource):
             return None
         if cards and not others:
             return max(cards, resource.units) if self._kind(resource) == "whole" else cards
         if self._kind(resource) == "whole":
             return _unless_zero(resource.units)
-        if cards and all(self._kind(each) == "whole" for each in others):
-            return _unless_zero(cards - sum(each.units for each in others))
+        if cards and all(self._kind(other) == "whole" for other in others):
+            return _unless_zero(cards - sum(other.units for other in others))
         return _unless_zero(resource.units // replicas) if replicas else None
 
     def _model(self, resource: _Resource) -> str:
@@ -195,7 +201,9 @@ class _Cards:
 
 def _resources_with_own_labels(node: Node, row: VendorRow, extended: Sequence[str]) -> list[str]:
     """Find them by their plain names, among the node's resources and in its label keys."""
-    endings = [each.removeprefix(RESOURCE) for form in row.renamed for each in form.resources]
+    endings = [
+        resource.removeprefix(RESOURCE) for form in row.renamed for resource in form.resources
+    ]
     found = {
         next((name.removesuffix(end) for end in endings if name.endswith(end)), name)
         for name in extended

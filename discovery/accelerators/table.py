@@ -92,6 +92,11 @@ def _label_patterns(row: VendorRow) -> set[str]:
     keys = [*row.product_labels, *row.memory_labels, *row.count_labels, *row.replicas_labels]
     keys += [*row.partition_when, *row.shared_when, *row.split_memory_when]
     keys += [*row.unshared_when, *row.retired_when]
-    for each in row.providers:
-        keys += [each.product_label, each.memory_label, each.count_label, each.maker_label]
+    for provider in row.providers:
+        keys += [
+            provider.product_label,
+            provider.memory_label,
+            provider.count_label,
+            provider.maker_label,
+        ]
     return {key.replace(RESOURCE, resource) for key in keys if key for resource in row.resources}

@@ -20,7 +20,7 @@ from nodecensus.discovery.scheduling.rejection import UnschedulableError
 
 def explain_claims(framework: Framework, nodes: Sequence[Node]) -> list[str]:
     """`nodes` are those on which the claims could not be allocated."""
-    rules = (each for each in framework.filters if isinstance(each, DynamicResources))
+    rules = (rule for rule in framework.filters if isinstance(rule, DynamicResources))
     if not nodes or (rule := next(rules, None)) is None:
         return []
     funnel = _Funnel(framework, nodes)
@@ -39,26 +39,30 @@ class _Funnel:
         )
         self._nodes, self._reached_from = nodes, published.reached_from
         self._candidates = list(
-            dict.fromkeys(each for node in nodes for each in published.reached_from(node))
+            dict.fromkeys(candidate for node in nodes for candidate in published.reached_from(node))
         )
 
     def lines(self, claim: ResourceClaim) -> Iterator[str]:
         usable: set[IndexedDevice] = set()
-        for request in (each for alternatives in claim.spec.requests for each in alternatives):
-            reasons = {each: self._rules_out(request, each) for each in self._candidates}
-            left = [each for each, reason in reasons.items() if reason is None]
+        for request in (
+            alternative for alternatives in claim.spec.requests for alternative in alternatives
+        ):
+            reasons = {
+                candidate: self._rules_out(request, candidate) for candidate in self._candidates
+            }
+            left = [candidate for candidate, reason in reasons.items() if reason is None]
             usable.update(left)
             parts = [
                 f"{reason} rules out {count}"
                 for reason, count in Counter(filter(None, reasons.values())).items()
             ]
-            most = max(Counter(each.device.node for each in left).values(), default=0)
+            most = max(Counter(candidate.device.node for candidate in left).values(), default=0)
             parts.append(f"{len(left)} remain" + (f", at most {most} on a node" if left else ""))
             needs = "all that match" if request.count is None else request.count
             funnel = f"Of {len(reasons)} devices, {'; '.join(parts)}"
             yield f"The request {request.name} needs {needs}. {funnel}."
         for constraint in claim.spec.constraints:
-            others = tuple(each for each in claim.spec.constraints if each is not constraint)
+            others = tuple(other for other in claim.spec.constraints if other is not constraint)
             looser = replace(claim, spec=replace(claim.spec, constraints=others))
             opened = [
                 node
@@ -68,7 +72,7 @@ class _Funnel:
             ]
             if opened:
                 devices = usable.intersection(
-                    each for node in opened for each in self._reached_from(node)
+                    candidate for node in opened for candidate in self._reached_from(node)
                 )
                 sort = "matchAttribute" if constraint.match_attribute else "distinctAttribute"
                 name = constraint.match_attribute or constraint.distinct_attribute

@@ -115,7 +115,7 @@ def _summary(job: PodSets, outcome: Outcome, verdict: FitVerdict, limit: str | N
 
 def _rejections(outcome: Outcome) -> Mapping[str, Rejections]:
     """Those of the first batch that falls short, or else of the hardest."""
-    pod_sets = outcome.short() or [each for each in outcome.placements if each.count]
+    pod_sets = outcome.short() or [placement for placement in outcome.placements if placement.count]
     return outcome.placements[(pod_sets or list(outcome.placements))[0]].rejections
 
 
@@ -125,7 +125,7 @@ def _messages(
     messages, previous, texts = {}, None, tuple[str, ...]()
     for node, rejections in by_node.items():
         if rejections is not previous:  # Most nodes have the very same as the one before.
-            previous, texts = rejections, tuple([each.message for each in rejections])
+            previous, texts = rejections, tuple([rejection.message for rejection in rejections])
         messages[node] = texts
     for node in without:
         messages.pop(node, None)

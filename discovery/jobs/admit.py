@@ -74,11 +74,15 @@ class Admission:
             admit(pod)
         except RefusedError as error:
             return pod, error.refusal
-        volumes = (each.persistent_volume_claim for each in spec.volumes)
+        volumes = (volume.persistent_volume_claim for volume in spec.volumes)
         needed = [
             id_of(workload),
-            *((CLAIMS.name, f"{namespace}/{each.resource_claim_name}") for each in claims),
-            *((VOLUME_CLAIMS.name, f"{namespace}/{each.claim_name}") for each in volumes if each),
+            *((CLAIMS.name, f"{namespace}/{claim.resource_claim_name}") for claim in claims),
+            *(
+                (VOLUME_CLAIMS.name, f"{namespace}/{volume.claim_name}")
+                for volume in volumes
+                if volume
+            ),
         ]
         return pod, next(filter(None, map(self.refused_objects.get, needed)), None)
 
@@ -96,7 +100,9 @@ def admitted_synthetic_pod(
         ranked = replace(replica.spec, priority=default.priority, may_preempt=default.may_preempt)
         return replace(replica, spec=ranked, namespace=cluster_state.default_namespace)
     pool = cluster_state.config.tenant(namespace).pool()
-    requests = {name: format_amount(name, each) for name, each in replica.spec.requests.items()}
+    requests = {
+        name: format_amount(name, request) for name, request in replica.spec.requests.items()
+    }
     spec = WirePodSpec(containers=[Container(resources=Resources(limits=requests))])
     pod = AdmissionRequest(spec, namespace, cluster_state.cluster, caveats, is_synthetic=True)
     admit(pod)
@@ -126,10 +132,12 @@ def _device_classes(spec: PodSpec, cluster: Cluster, caveats: Caveats) -> dict[s
     """Return the class through which DRA serves each extended resource. The newest one counts."""
     found = {}
     resources = list(filter(is_extended, spec.requests))
-    for each in sorted(cluster.all(DEVICE_CLASSES).values(), key=lambda each: each.created):
-        for name in (each.extended_resource, IMPLICIT_CLASS + each.name):
+    for device_class in sorted(
+        cluster.all(DEVICE_CLASSES).values(), key=lambda device_class: device_class.created
+    ):
+        for name in (device_class.extended_resource, IMPLICIT_CLASS + device_class.name):
             if name in resources:
-                found[name] = each.name
+                found[name] = device_class.name
     if resources and cluster.slices_by_node and (why := cluster.why_unknown(DEVICE_CLASSES)):
         caveats.add(Undecided.DRA_RESOURCES, resources=Own(tuple(resources)), why=why)
     return found

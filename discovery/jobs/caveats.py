@@ -61,7 +61,7 @@ def note_chosen_nodes(
 
 def _is_overdrawn(replica: PodInfo, state: NodeState) -> bool:
     entries = (state.info.accelerators[model] for model in replica.units_on(state))
-    return any((each.used or 0) > each.count for each in entries)
+    return any((entry.used or 0) > entry.count for entry in entries)
 
 
 def _note_synthetic_pod(replica: PodInfo, states: list[NodeState], caveats: Caveats) -> None:
@@ -112,14 +112,14 @@ def _note_undecided_nodes(
 
 
 def _depends_on_choices(outcome: Outcome) -> bool:
-    placements = [each for pod_set, each in outcome.placements.items() if pod_set.count]
-    if not any(each.rooms or each.placed for each in placements):
+    placements = [placement for pod_set, placement in outcome.placements.items() if pod_set.count]
+    if not any(placement.rooms or placement.placed for placement in placements):
         return False
     if len(placements) == 1:
         [lone] = placements
         is_tangled = lone.couplings + bool(lone.anchors) > 1
         return is_tangled or any(_domains_differ(outcome.trial, lone, key) for key in lone.anchors)
-    if any(each.one_at_a_time for each in placements):
+    if any(placement.one_at_a_time for placement in placements):
         return True
     # At worst, each of the other pods spoils one of the roomiest nodes.
     requested = sum(pod_set.count for pod_set in outcome.placements)

@@ -37,7 +37,7 @@ def place_within(
     """Use the tightest domain that takes them all, or else the one that takes the most."""
     domains, requested = domains_of(trial, nodes, key), sum(pod_set.count for pod_set in pod_sets)
     bounds = {pod_set: _Bounds(trial, pod_set, nodes) for pod_set in pod_sets}
-    prospects = sorted(_prospect(bounds, *each) for each in domains.items())
+    prospects = sorted(_prospect(bounds, *domain) for domain in domains.items())
     best = place(trial, pod_sets, domains[prospects[0].value] if prospects else ())
     best.domain = prospects[0].value if prospects else None
     for prospect in prospects[1:]:
@@ -53,7 +53,9 @@ def place_within(
     inside = set(domains[best.domain]) if best.domain is not None else set()
     for pod_set, placement in best.placements.items():
         outside = {
-            name: each for name, each in bounds[pod_set].rejections.items() if name not in inside
+            name: rejection
+            for name, rejection in bounds[pod_set].rejections.items()
+            if name not in inside
         }
         placement.rejections = unlabelled | outside | placement.rejections
         placement.rooms = bounds[pod_set].rooms
@@ -82,9 +84,9 @@ class _Bounds:
 
 def _prospect(bounds: dict[PodSet, _Bounds], value: str, nodes: list[str]) -> _Prospect:
     shortfall = free_devices = room = 0
-    for pod_set, each in bounds.items():
-        its_room = sum(each.at_best.get(name, 0) for name in nodes)
+    for pod_set, bound in bounds.items():
+        its_room = sum(bound.at_best.get(name, 0) for name in nodes)
         shortfall += max(pod_set.count - its_room, 0)
-        free_devices += sum(each.free_devices.get(name, 0) for name in nodes)
+        free_devices += sum(bound.free_devices.get(name, 0) for name in nodes)
         room += its_room
     return _Prospect(shortfall, free_devices, room, value)

@@ -24,9 +24,13 @@ def with_preemption(job: PodSets, outcome: Outcome, any_node: bool = False) -> P
         best = _preempting(outcome, nodes, any_node)
     else:
         domains = domains_of(trial, nodes, within).values()
-        options = [_preempting(place_pod_sets(trial, job.pod_sets, each), each) for each in domains]
+        options = [
+            _preempting(place_pod_sets(trial, job.pod_sets, domain), domain) for domain in domains
+        ]
         best = max(
-            options, key=lambda each: (each.placed, -len(each.victims)), default=Preemption(0, ())
+            options,
+            key=lambda option: (option.placed, -len(option.victims)),
+            default=Preemption(0, ()),
         )
     return best if best.placed > outcome.placed else None
 

@@ -125,9 +125,9 @@ def _are_told_apart(workload: Workload, groups: Groups) -> bool:
     for spec in (role.template.spec for role in workload.roles):
         terms = (*spec.affinity.pod_affinity.required, *spec.affinity.pod_anti_affinity.required)
         keys.update(key for term in terms for key in term.mismatch_label_keys)
-        for each in (*terms, *spec.topology_spread_constraints):
-            keys.update(each.match_label_keys)
-            keys.update(requirement.key for requirement in each.selector({}) or ())
+        for rule in (*terms, *spec.topology_spread_constraints):
+            keys.update(rule.match_label_keys)
+            keys.update(requirement.key for requirement in rule.selector({}) or ())
     return bool(groups.exclusive_topology or keys & {groups.key_label, groups.index_label})
 
 
@@ -157,7 +157,7 @@ def _ordinals_with_claims(workload: Workload, role: Role, cluster: Cluster) -> l
 def _with_volumes(
     workload: Workload, role: Role, cluster: Cluster, ordinal: int | None
 ) -> WirePodSpec:
-    volumes = {each.name: each for each in role.template.spec.volumes}
+    volumes = {volume.name: volume for volume in role.template.spec.volumes}
     if not role.volume_templates:
         return role.template.spec
     for template in role.volume_templates:

@@ -67,7 +67,7 @@ class FitRequest(msgspec.Struct, frozen=True, kw_only=True, dict=True):
             _, pods = self._synthetic_pod, self.replicas or 0
         else:
             workloads = self._submission("default").workloads
-            pods = sum(role.total for each in workloads for role in each.roles)
+            pods = sum(role.total for workload in workloads for role in workload.roles)
         if pods > most_pods:
             raise InputError(f"it asks for more pods than the limit of {most_pods:,}")
 

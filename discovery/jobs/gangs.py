@@ -27,7 +27,7 @@ def place_pod_sets(trial: Trial, pod_sets: Sequence[PodSet], nodes: Collection[s
     # Workloads that seek each other's pods need a domain with room for all of them.
     for key in _affinity_keys(pod_sets):
         if len(gangs) > 1 and not outcome.is_complete:
-            in_order = [each for gang in gangs for each in gang]
+            in_order = [member for gang in gangs for member in gang]
             outcome = place_within(trial, in_order, nodes, key, _in_turn)
     chosen = outcome if outcome.is_complete else first
     chosen.domain = None
@@ -63,7 +63,7 @@ def _in_order(trial: Trial, gangs: Sequence[Gang], nodes: Collection[str]) -> Ou
 def _place_gang(trial: Trial, gang: Gang, nodes: Collection[str]) -> Outcome:
     """Where the first pod fixes a domain for the rest, the tightest node may be in a small one."""
     best = _in_turn(trial, gang, nodes)
-    anchors = [key for each in best.placements.values() for key in each.anchors]
+    anchors = [key for placement in best.placements.values() for key in placement.anchors]
     for key in dict.fromkeys(anchors):
         if not best.is_complete:
             outcome = place_within(trial, gang, nodes, key, _in_turn)

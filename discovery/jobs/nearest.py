@@ -33,7 +33,11 @@ def nearest_nodes(outcome: Outcome, pod_set: PodSet) -> tuple[NearNode, ...]:
     framework = Framework(pod_set.replica, trial)
     resources = resource_filter(trial, pod_set.replica)
     shortages = {
-        name: [each.shortage for each in resources.filter(trial.node(name)) if each.shortage]
+        name: [
+            rejection.shortage
+            for rejection in resources.filter(trial.node(name))
+            if rejection.shortage
+        ]
         if trial.node(name).usage_is_known
         else []
         for name in rejected
@@ -41,15 +45,18 @@ def nearest_nodes(outcome: Outcome, pod_set: PodSet) -> tuple[NearNode, ...]:
 
     def distance(name: str) -> tuple[bool, int, float, str]:
         may_be_cured = all(
-            each.eviction_could_help or each.code is Code.DEVICES for each in rejected[name]
+            rejection.eviction_could_help or rejection.code is Code.DEVICES
+            for rejection in rejected[name]
         )
         devices = sum(
-            each.needed - each.left for each in shortages[name] if is_extended(each.resource)
+            shortage.needed - shortage.left
+            for shortage in shortages[name]
+            if is_extended(shortage.resource)
         )
         return (
             not may_be_cured,
             devices,
-            sum(1 - each.left / each.needed for each in shortages[name]),
+            sum(1 - shortage.left / shortage.needed for shortage in shortages[name]),
             name,
         )
 
@@ -82,13 +89,19 @@ def _described(
     return NearNode(
         node=node,
         lacks={
-            each.resource: format_amount(each.resource, each.needed - each.left)
-            for each in shortages
+            shortage.resource: format_amount(shortage.resource, shortage.needed - shortage.left)
+            for shortage in shortages
         },
-        reasons=tuple(each.message for each in rejections),
+        reasons=tuple(rejection.message for rejection in rejections),
         in_the_way=tuple(dict.fromkeys(pod.key for pod in pods))[:_MOST_PODS],
-        needs={each.resource: format_amount(each.resource, each.needed) for each in shortages},
-        has={each.resource: format_amount(each.resource, each.left) for each in shortages},
+        needs={
+            shortage.resource: format_amount(shortage.resource, shortage.needed)
+            for shortage in shortages
+        },
+        has={
+            shortage.resource: format_amount(shortage.resource, shortage.left)
+            for shortage in shortages
+        },
     )
 
 

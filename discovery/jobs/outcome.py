@@ -16,7 +16,7 @@ class Outcome(msgspec.Struct):
 
     @property
     def placed(self) -> int:
-        return sum(each.placed for each in self.placements.values())
+        return sum(placement.placed for placement in self.placements.values())
 
     @property
     def is_complete(self) -> bool:
@@ -29,7 +29,11 @@ class Outcome(msgspec.Struct):
         return dict(total)
 
     def short(self) -> list[PodSet]:
-        return [pod_set for pod_set, each in self.placements.items() if each.placed < pod_set.count]
+        return [
+            pod_set
+            for pod_set, placement in self.placements.items()
+            if placement.placed < pod_set.count
+        ]
 
     def add(self, pod_set: PodSet, placement: Placement) -> None:
         """A batch may have several turns."""

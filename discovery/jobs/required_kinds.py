@@ -43,7 +43,9 @@ def _of_any_pod(
         yield kinds.LIMIT_RANGES.within(namespace)
     yield kinds.PRIORITY_CLASSES
     classes = cluster.all(kinds.PRIORITY_CLASSES).values()
-    priorities = [each.value for each in classes if each.is_default or each.name == priority_class]
+    priorities = [
+        found.value for found in classes if found.is_default or found.name == priority_class
+    ]
     if max(priorities, default=0) > cluster.lowest_priority:
         yield kinds.BUDGETS
     running = cluster.pods_with_anti_affinity.values()
@@ -64,7 +66,7 @@ def _of_role(cluster: Cluster, namespace: str, role: Role) -> Iterator[ApiKind[A
     if spec.resource_claims or dra_may_serve:
         yield kinds.DEVICE_CLASSES
     if role.volume_templates or any(
-        each.persistent_volume_claim or each.ephemeral for each in spec.volumes
+        volume.persistent_volume_claim or volume.ephemeral for volume in spec.volumes
     ):
         yield from (
             kind.within(namespace) if kind.namespaced else kind for kind in kinds.FOR_VOLUMES

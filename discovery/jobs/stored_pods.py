@@ -40,7 +40,7 @@ def shape_of(trial: Trial, pod: Pod) -> Hashable:
     """Pods of one shape get the same answer. Labels that no term reads don't tell them apart."""
     spec, own_claims = _with_its_claims(trial.cluster, pod)
     read = trial.derived(_keys_that_terms_read)
-    labels = frozenset(each for each in pod.labels.items() if read and each[0] in read)
+    labels = frozenset(value for value in pod.labels.items() if read and value[0] in read)
     names_objects = spec.claims or spec.volume_claims
     namespace = pod.namespace if read is not None or names_objects else None
     return spec, own_claims, labels, namespace, pod.nominated_node
@@ -50,12 +50,12 @@ def _keys_that_terms_read(cluster: Cluster) -> set[str] | None:
     """Return None if no pod has an affinity term or a spread constraint."""
     pods = (*cluster.bound_pods(), *cluster.waiting_pods.values())
     specs = {id(pod.spec): pod.spec for pod in pods}.values()
-    terms = [each for spec in specs for each in (*spec.pod_affinity, *spec.pod_anti_affinity)]
-    selectors = [each.selector for each in terms]
-    selectors += [each.selector for spec in specs for each in spec.spread]
+    terms = [term for spec in specs for term in (*spec.pod_affinity, *spec.pod_anti_affinity)]
+    selectors = [term.selector for term in terms]
+    selectors += [constraint.selector for spec in specs for constraint in spec.spread]
     if not selectors:
         return None
-    return {each.key for selector in selectors for each in selector or ()}
+    return {requirement.key for selector in selectors for requirement in selector or ()}
 
 
 def _with_its_claims(cluster: Cluster, pod: Pod) -> tuple[PodSpec, tuple[ClaimSpec, ...]]:
@@ -64,13 +64,13 @@ def _with_its_claims(cluster: Cluster, pod: Pod) -> tuple[PodSpec, tuple[ClaimSp
     if not pod.generated_claims and not spec.own_volumes:
         return spec, ()
     generated, claims, own_claims = dict(pod.generated_claims), [], []
-    for each in spec.claims:
-        name = generated.get(each.name, "")
+    for claim in spec.claims:
+        name = generated.get(claim.name, "")
         made = cluster.all(CLAIMS).get(f"{pod.namespace}/{name}")
         if made is None:
-            claims.append(each)
+            claims.append(claim)
         elif waits and made.is_allocated:
-            claims.append(PodClaim(each.name, resource_claim_name=name))
+            claims.append(PodClaim(claim.name, resource_claim_name=name))
         else:
             own_claims.append(made.spec)
     volume_claims, own_volumes = list(spec.volume_claims), []

@@ -77,7 +77,7 @@ class Cluster(msgspec.Struct, frozen=True):
             return coverage.reason
         if isinstance(coverage, NotAsked):
             return f"{kind.resource} were not read"
-        if any(each.key.startswith(key_prefix) for each in skipped_in(coverage)):
+        if any(unreadable.key.startswith(key_prefix) for unreadable in skipped_in(coverage)):
             return f"some {kind.name} can't be read"  # A warning names it.
         return None
 
@@ -88,7 +88,11 @@ class Cluster(msgspec.Struct, frozen=True):
         slices = self.slices_by_node.get(node, {}).values() if self.knows(SLICES) else ()
         if not slices:
             return NodeDevices()
-        pools = {None, *(each.pool for each in slices)} if self.knows(TAINT_RULES) else ()
+        pools = (
+            {None, *(resource_slice.pool for resource_slice in slices)}
+            if self.knows(TAINT_RULES)
+            else ()
+        )
         rules = (rule for pool in pools for rule in self.taint_rules_by_pool.get(pool, {}).values())
         return node_devices(
             node, slices, sorted(rules, key=lambda rule: rule.key), self.incomplete_pools
@@ -199,7 +203,11 @@ class ClusterBuilder:
         if new and new.selector:
             self._taint_rules_by_pool.put(new.selector.pool, new.key, new)
         selectors = (rule.selector for rule in (old, new) if rule and rule.selector)
-        return {node for each in selectors for node in self._pools.nodes_in(each.driver, each.pool)}
+        return {
+            node
+            for selector in selectors
+            for node in self._pools.nodes_in(selector.driver, selector.pool)
+        }
 
 
 def _group_of(pod: Pod) -> _PodGroup | None:

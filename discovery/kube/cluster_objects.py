@@ -23,8 +23,10 @@ class ClusterObjects(msgspec.Struct):
     def add(self, kind: ApiKind[T], found: Iterable[T | Unreadable]) -> None:
         """Record all the objects of a kind, which is then known."""
         found = list(found)
-        self.objects[kind.resource] = [each for each in found if not isinstance(each, Unreadable)]
-        skipped = tuple(each for each in found if isinstance(each, Unreadable))
+        self.objects[kind.resource] = [
+            stored for stored in found if not isinstance(stored, Unreadable)
+        ]
+        skipped = tuple(stored for stored in found if isinstance(stored, Unreadable))
         self.coverage[kind.resource] = Known(skipped=skipped)
 
     def all(self, kind: ApiKind[T]) -> list[T]:

@@ -74,7 +74,7 @@ class _Exactly(Wire):
             name=name,
             device_class=self.device_class_name,
             count=None if self.allocation_mode == "All" else max(self.count, 1),
-            selectors=tuple(each.cel.expression for each in self.selectors),
+            selectors=tuple(selector.cel.expression for selector in self.selectors),
             tolerations=self.tolerations,
             capacity=in_units(self.capacity.requests),
             admin_access=self.admin_access,
@@ -88,7 +88,10 @@ class _Request(_Exactly):
     first_available: tuple[_Exactly, ...] = ()
 
     def alternatives(self) -> tuple[DeviceRequest, ...]:
-        listed = tuple(each.slim(f"{self.name}/{each.name}") for each in self.first_available)
+        listed = tuple(
+            alternative.slim(f"{self.name}/{alternative.name}")
+            for alternative in self.first_available
+        )
         return listed or ((self.exactly or self).slim(self.name),)
 
 
@@ -101,7 +104,7 @@ class WireClaimSpec(Wire):
     devices: _Devices = field(default_factory=_Devices)
 
     def slim(self) -> ClaimSpec:
-        requests = tuple(each.alternatives() for each in self.devices.requests or ())
+        requests = tuple(request.alternatives() for request in self.devices.requests or ())
         return shared(ClaimSpec(requests, self.devices.constraints))
 
 
@@ -135,7 +138,7 @@ class WireDeviceClass(Wire):
 def slim_device_class(found: WireDeviceClass) -> DeviceClass:
     return DeviceClass(
         **found.metadata.identity(),
-        selectors=tuple(each.cel.expression for each in found.spec.selectors),
+        selectors=tuple(selector.cel.expression for selector in found.spec.selectors),
         extended_resource=found.spec.extended_resource_name,
         created=found.metadata.creation_timestamp or "",
     )

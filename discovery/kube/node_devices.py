@@ -24,12 +24,12 @@ def node_devices(
     incomplete_pools: Collection[PoolId] = (),
 ) -> NodeDevices:
     devices, counters = {}, {}
-    for each in sorted(slices, key=lambda each: (each.pool_id, each.key)):
-        for device in each.devices:
+    for resource_slice in sorted(slices, key=lambda found: (found.pool_id, found.key)):
+        for device in resource_slice.devices:
             if device.node == node:
-                devices[DeviceId(each.driver, each.pool, device.name)] = device
-        for counter_set, counter, amount in each.shared_counters:
-            counters[each.pool_id, counter_set, counter] = amount
+                devices[DeviceId(resource_slice.driver, resource_slice.pool, device.name)] = device
+        for counter_set, counter, amount in resource_slice.shared_counters:
+            counters[resource_slice.pool_id, counter_set, counter] = amount
     tainted: dict[DeviceId, str] = {}
     for device_id, device in devices.items():
         for taint in (*device.taints, *(rule.taint for rule in rules if rule.selects(device_id))):

@@ -110,9 +110,13 @@ def slim_workload(
     found: WireWorkload, stands_for_its_parts: Callable[[Owner], bool], parts_keep_spec: bool
 ) -> StoredWorkload:
     metadata, status = found.metadata, found.status
-    holding = {each.type: each.message for each in status.conditions or () if each.status == "True"}
+    holding = {
+        condition.type: condition.message
+        for condition in status.conditions or ()
+        if condition.status == "True"
+    }
     phase = status.state.phase if isinstance(status.state, _Phase) else status.job_deployment_status
-    has_ended = metadata.deletion_timestamp or any(each in _ENDINGS for each in (*holding, phase))
+    has_ended = metadata.deletion_timestamp or any(said in _ENDINGS for said in (*holding, phase))
     is_part = metadata.controller is not None and stands_for_its_parts(metadata.controller)
     of_job_set = {role.name: role for role in status.replicated_jobs_status or ()}
     roles = (status.replica_statuses or of_job_set).items()
@@ -121,7 +125,7 @@ def slim_workload(
         **metadata.identity(namespaced=True),
         controller=metadata.controller,
         spec=None if has_ended or (is_part and not parts_keep_spec) else bytes(found.spec) or None,
-        annotations={key: each for key, each in metadata.annotations.items() if places_pods(key)},
+        annotations={key: text for key, text in metadata.annotations.items() if places_pods(key)},
         created=unix_time(metadata.creation_timestamp),
         succeeded=status.succeeded,
         failed=status.failed,

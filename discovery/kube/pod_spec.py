@@ -135,29 +135,31 @@ def slim_pod_spec(
 ) -> PodSpec:
     affinity = spec.affinity
     constraints = spec.topology_spread_constraints
-    spread = (each for each in constraints if each.when_unsatisfiable == "DoNotSchedule")
-    named = (each.persistent_volume_claim for each in spec.volumes)
+    spread = (
+        constraint for constraint in constraints if constraint.when_unsatisfiable == "DoNotSchedule"
+    )
+    named = (volume.persistent_volume_claim for volume in spec.volumes)
     # The parts are shared too, as a DaemonSet's pods differ in their node affinity alone.
     return PodSpec(
         requests=pod_requests(spec, granted),
         tolerations=shared(spec.tolerations),
         node_selector=shared(selector_from_labels(spec.node_selector)),
         node_affinity=shared(slim_terms(affinity.node_affinity.required)),
-        pod_affinity=shared(tuple(each.slim(labels) for each in affinity.pod_affinity.required)),
+        pod_affinity=shared(tuple(term.slim(labels) for term in affinity.pod_affinity.required)),
         pod_anti_affinity=shared(
-            tuple(each.slim(labels) for each in affinity.pod_anti_affinity.required)
+            tuple(term.slim(labels) for term in affinity.pod_anti_affinity.required)
         ),
-        spread=shared(tuple(each.slim(labels) for each in spread)),
+        spread=shared(tuple(constraint.slim(labels) for constraint in spread)),
         host_ports=shared(tuple(_host_ports(spec))),
         claims=shared(spec.resource_claims),
-        volume_claims=tuple(dict.fromkeys(each.claim_name for each in named if each)),
+        volume_claims=tuple(dict.fromkeys(claim.claim_name for claim in named if claim)),
         own_volumes=tuple(
-            OwnVolume(each.name, each.ephemeral.volume_claim_template.spec.slim())
-            for each in spec.volumes
-            if each.ephemeral
+            OwnVolume(volume.name, volume.ephemeral.volume_claim_template.spec.slim())
+            for volume in spec.volumes
+            if volume.ephemeral
         ),
-        has_empty_dir=any(each.empty_dir for each in spec.volumes),
-        has_host_path=any(each.host_path for each in spec.volumes),
+        has_empty_dir=any(volume.empty_dir for volume in spec.volumes),
+        has_host_path=any(volume.host_path for volume in spec.volumes),
         priority=spec.priority or 0,
         may_preempt=spec.preemption_policy != "Never",
         scheduler=shared(spec.scheduler_name or DEFAULT_SCHEDULER),
@@ -167,20 +169,22 @@ def slim_pod_spec(
 
 
 def _host_ports(spec: WirePodSpec) -> Iterator[HostPort]:
-    sidecars = (each for each in spec.init_containers if each.restart_policy == "Always")
+    sidecars = (
+        container for container in spec.init_containers if container.restart_policy == "Always"
+    )
     for container in (*spec.containers, *sidecars):
-        for each in container.ports:
+        for exposed in container.ports:
             # On the host's network, the API server copies the one port into the other.
-            if port := each.host_port or (each.container_port if spec.host_network else 0):
-                yield HostPort(port, each.protocol or "TCP", each.host_ip or ANY_ADDRESS)
+            if port := exposed.host_port or (exposed.container_port if spec.host_network else 0):
+                yield HostPort(port, exposed.protocol or "TCP", exposed.host_ip or ANY_ADDRESS)
 
 
 def _unmodelled(spec: WirePodSpec) -> Iterator[str]:
-    if any(each.is_disk for each in spec.volumes):
+    if any(volume.is_disk for volume in spec.volumes):
         yield "a disk that is named in the pod, and not through a PersistentVolumeClaim"
     if spec.workload_ref or spec.scheduling_group:
         yield "the pod's gang, which is bound all at once or not at all"
     containers = (*spec.containers, *spec.init_containers)
-    actions = (rule.action for each in containers for rule in each.restart_policy_rules)
+    actions = (rule.action for container in containers for rule in container.restart_policy_rules)
     if "RestartAllContainers" in actions or (spec.host_network and not spec.host_users):
         yield "features that a node must declare in its status"

@@ -137,14 +137,14 @@ def slim_pod(pod: WirePod) -> Pod:
         phase=intern(status.phase),
         labels=labels,
         controller=metadata.controller,
-        served_by_dra=shared(tuple(sorted({each.resource_name for each in mappings}))),
+        served_by_dra=shared(tuple(sorted({mapping.resource_name for mapping in mappings}))),
         created=unix_time(metadata.creation_timestamp),
         nominated_node=status.nominated_node_name or None,
         started=unix_time(status.start_time),
         is_terminating=metadata.deletion_timestamp is not None,
         keep_mark=metadata.annotations.keep_mark,
         generated_claims=tuple(
-            [(each.name, each.resource_claim_name) for each in status.resource_claim_statuses]
+            [(claim.name, claim.resource_claim_name) for claim in status.resource_claim_statuses]
         ),
         is_ready=_is_ready(status),
         index_failures=int(failures) if failures.isdecimal() and len(failures) < 10 else None,
@@ -163,8 +163,8 @@ def _granted(status: _PodStatus) -> Granted:
         containers=status.container_statuses + status.init_container_statuses,
         pod=ContainerStatus("", status.resources, status.allocated_resources),
         resize_refused=any(
-            each.type == "PodResizePending" and each.reason == "Infeasible"
-            for each in status.conditions
+            condition.type == "PodResizePending" and condition.reason == "Infeasible"
+            for condition in status.conditions
         ),
     )
 

@@ -70,7 +70,9 @@ def slim_quota(quota: WireQuota) -> ResourceQuota:
         **quota.metadata.identity(namespaced=True),
         hard=FrozenDict(in_milli(quota.spec.hard or quota.status.hard)),
         used=FrozenDict(in_milli(quota.status.used)),
-        scopes=tuple(Requirement(each.scope_name, each.operator, each.values) for each in scopes),
+        scopes=tuple(
+            Requirement(scope.scope_name, scope.operator, scope.values) for scope in scopes
+        ),
     )
 
 
@@ -85,8 +87,8 @@ class WireLimitRange(Wire):
 
 def slim_limit_range(found: WireLimitRange) -> LimitRange:
     limits = found.spec.limits or ()
-    for each in limits:
-        for quantities in msgspec.structs.astuple(each)[1:]:
+    for limit in limits:
+        for quantities in msgspec.structs.astuple(limit)[1:]:
             in_milli(quantities)  # So that a bad one makes the object unreadable.
     return LimitRange(**found.metadata.identity(namespaced=True), limits=limits)
 

@@ -39,7 +39,7 @@ class Pools:
             touched = self._replace(old, new)
         else:
             touched = (self._remove(old) if old else set()) | (self._add(new) if new else set())
-        for pool_id in {each.pool_id for each in (old, new) if each}:
+        for pool_id in {version.pool_id for version in (old, new) if version}:
             touched |= self._check_completeness(pool_id)
         return touched
 
@@ -52,16 +52,16 @@ class Pools:
     def drivers_on(self, node: str) -> set[str]:
         slices = self.slices_on(node)
         return {
-            each.driver for each in slices if any(device.node == node for device in each.devices)
+            found.driver for found in slices if any(device.node == node for device in found.devices)
         }
 
     def nodes_in(self, driver: str | None, pool: str | None) -> set[str]:
         """None stands for any."""
         return {
             node
-            for pool_id, each in self._pools.items()
+            for pool_id, slices in self._pools.items()
             if driver in (None, pool_id.driver) and pool in (None, pool_id.pool)
-            for nodes in each.nodes_by_device.values()
+            for nodes in slices.nodes_by_device.values()
             for node in nodes
         }
 
@@ -73,11 +73,11 @@ class Pools:
         """The scheduler allocates nothing from a pool that lacks some of its slices."""
         pool = self._pools.get(pool_id)
         slices = pool.generations[max(pool.generations)] if pool else {}
-        promised = next((each.slices_in_pool for each in slices.values()), 0)
+        promised = next((found.slices_in_pool for found in slices.values()), 0)
         if (len(slices) < promised) == (pool_id in self.incomplete):
             return set()
         self.incomplete ^= {pool_id}
-        return {node for each in slices.values() for node in each.nodes()}
+        return {node for found in slices.values() for node in found.nodes()}
 
     def _replace(self, old: ResourceSlice, new: ResourceSlice) -> set[str]:
         pool = self._pools[old.pool_id]
@@ -111,26 +111,26 @@ class Pools:
 
     def _count(self, pool: _Pool, slices: Iterable[ResourceSlice]) -> set[str]:
         touched: set[str] = set()
-        for each in slices:
-            for device in each.devices:
+        for resource_slice in slices:
+            for device in resource_slice.devices:
                 if device.node:
                     others = pool.nodes_by_device.get(device.name, ())
                     pool.nodes_by_device[device.name] = shared((*others, device.node))
-            for node in each.nodes():
-                self._current.put(node, each.key, each)
+            for node in resource_slice.nodes():
+                self._current.put(node, resource_slice.key, resource_slice)
                 touched.add(node)
         return touched
 
     def _stop_counting(self, pool: _Pool, slices: Iterable[ResourceSlice]) -> set[str]:
         touched: set[str] = set()
-        for each in slices:
-            for device in each.devices:
+        for resource_slice in slices:
+            for device in resource_slice.devices:
                 if device.node:
                     others = list(pool.nodes_by_device.pop(device.name))
                     others.remove(device.node)
                     if others:
                         pool.nodes_by_device[device.name] = tuple(others)
-            for node in each.nodes():
-                self._current.remove(node, each.key)
+            for node in resource_slice.nodes():
+                self._current.remove(node, resource_slice.key)
                 touched.add(node)
         return touched

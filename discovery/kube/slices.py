@@ -193,8 +193,12 @@ def slim_slice(resource_slice: WireSlice) -> ResourceSlice:
         generation=spec.pool.generation,
         slices_in_pool=spec.pool.resource_slice_count,
         node=intern(spec.node_name) or None,
-        devices=tuple(_device(each.name, each.basic or each, spec) for each in spec.devices),
-        shared_counters=_amounts({each.name: each.counters for each in spec.shared_counters}),
+        devices=tuple(
+            _device(device.name, device.basic or device, spec) for device in spec.devices
+        ),
+        shared_counters=_amounts(
+            {counter_set.name: counter_set.counters for counter_set in spec.shared_counters}
+        ),
     )
 
 
@@ -204,24 +208,30 @@ def unqualified(name: str, driver: str) -> str:
 
 def _device(name: str, device: _DeviceBody, spec: _SliceSpec) -> Device:
     attributes = {
-        unqualified(key, spec.driver): shared(each) for key, each in device.attributes.items()
+        unqualified(key, spec.driver): shared(attribute)
+        for key, attribute in device.attributes.items()
     }
-    capacities = {unqualified(key, spec.driver): each for key, each in device.capacity.items()}
+    capacities = {
+        unqualified(key, spec.driver): capacity for key, capacity in device.capacity.items()
+    }
     default_share, policies = None, {}
     if device.allow_multiple_allocations:
         # With no default, a claim takes all of a capacity.
         defaults = {
-            key: each.request_policy.default or each.value for key, each in capacities.items()
+            key: capacity.request_policy.default or capacity.value
+            for key, capacity in capacities.items()
         }
         default_share = in_units(defaults)
-        policies = {key: each.request_policy.slim() for key, each in capacities.items()}
+        policies = {key: capacity.request_policy.slim() for key, capacity in capacities.items()}
     return Device(
         name=intern(name),
         node=intern(device.node_name or spec.node_name) or None,
         attributes=FrozenDict(attributes),
-        capacity=in_units({key: each.value for key, each in capacities.items()}),
-        counter_sets=shared(tuple(each.counter_set for each in device.consumes_counters)),
-        consumes=_amounts({each.counter_set: each.counters for each in device.consumes_counters}),
+        capacity=in_units({key: capacity.value for key, capacity in capacities.items()}),
+        counter_sets=shared(tuple(consumed.counter_set for consumed in device.consumes_counters)),
+        consumes=_amounts(
+            {consumed.counter_set: consumed.counters for consumed in device.consumes_counters}
+        ),
         taints=device.taints,
         default_share=default_share,
         share_policies=shared(FrozenDict(policies)),

@@ -23,8 +23,8 @@ class StorageClass(Stored, frozen=True):
 
 def default_class(classes: Iterable[StorageClass]) -> str | None:
     """Of several, the newest counts."""
-    defaults = [each for each in classes if each.is_default]
-    return max(defaults, key=lambda each: each.created).key if defaults else None
+    defaults = [found for found in classes if found.is_default]
+    return max(defaults, key=lambda found: found.created).key if defaults else None
 
 
 class CsiDriver(Stored, frozen=True):
@@ -50,7 +50,9 @@ class _Topology(Wire):
 
     def as_term(self) -> NodeSelectorTerm:
         labels = self.match_label_expressions
-        return NodeSelectorTerm(tuple(Requirement(each.key, "In", each.values) for each in labels))
+        return NodeSelectorTerm(
+            tuple(Requirement(label.key, "In", label.values) for label in labels)
+        )
 
 
 class WireStorageClass(Wire):
@@ -66,7 +68,7 @@ def slim_storage_class(found: WireStorageClass) -> StorageClass:
         **found.metadata.identity(),
         provisioner=found.provisioner if provisions else None,
         waits_for_pod=found.volume_binding_mode == "WaitForFirstConsumer",
-        nodes=tuple(each.as_term() for each in found.allowed_topologies) or None,
+        nodes=tuple(topology.as_term() for topology in found.allowed_topologies) or None,
         is_default=found.metadata.annotations.get(IS_DEFAULT_CLASS) == "true",
         created=found.metadata.creation_timestamp or "",
     )
@@ -104,6 +106,6 @@ class WireCsiNode(Wire):
 
 
 def slim_csi_node(node: WireCsiNode) -> CsiNode:
-    counts = {each.name: each.allocatable.count for each in node.spec.drivers or ()}
+    counts = {driver.name: driver.allocatable.count for driver in node.spec.drivers or ()}
     limits = FrozenDict({name: count for name, count in counts.items() if count is not None})
     return CsiNode(**node.metadata.identity(), most_volumes=shared(limits))

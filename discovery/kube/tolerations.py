@@ -28,6 +28,8 @@ class Toleration(msgspec.Struct, frozen=True, rename="camel", gc=False):
 def untolerated(taints: Iterable[Taint], tolerations: tuple[Toleration, ...]) -> Taint | None:
     """Return the first taint that keeps their holder off."""
     for taint in taints:
-        if taint.blocks_scheduling and not any(each.tolerates(taint) for each in tolerations):
+        if taint.blocks_scheduling and not any(
+            toleration.tolerates(taint) for toleration in tolerations
+        ):
             return taint
     return None

@@ -33,11 +33,11 @@ def blockers_of_job(
     framework, blocked = Framework(pod_set.replica, outcome.trial), list[Blocked]()
     for near in nearest_nodes(outcome, pod_set):
         causes = framework.in_the_way(outcome.trial.node(near.node))
-        pods = {pod.key: pod for _, each in causes for pod in each}
+        pods = {pod.key: pod for _, cause in causes for pod in cause}
         reasons = _reasons(
             trial, evictability, list(pods.values()), pod_set.replica.spec.priority, ()
         )
-        blocked += [Blocked(each.pod, each.reason) for each in reasons]
+        blocked += [Blocked(reason.pod, reason.reason) for reason in reasons]
     return tuple(dict.fromkeys(blocked))[:_MOST_LISTED]
 
 

@@ -46,7 +46,7 @@ def prospects(
         if rejections[0].more_pods_could_help:
             prices[name] = Price()
         elif all(map(_moves_could_help, rejections)) and not framework.blocked:
-            shortages = [each.shortage for each in rejections if each.shortage]
+            shortages = [rejection.shortage for rejection in rejections if rejection.shortage]
             if price := price_at_least(trial.node(name), shortages, movable_on(name)):
                 prices[name] = price
     free_devices = framework.replica.free_devices_on
@@ -60,12 +60,14 @@ def price_at_least(
 ) -> Price | None:
     """Return None if all these pods together don't hold what is lacking."""
     price = Price(1, 0)
-    for each in shortages:
+    for shortage in shortages:
         holders = [
-            (amount, cost) for pod, cost in pods if (amount := held_by(pod, state, each.resource))
+            (amount, cost)
+            for pod, cost in pods
+            if (amount := held_by(pod, state, shortage.resource))
         ]
-        amounts, left, moves = sorted([amount for amount, _ in holders]), each.left, 0
-        while left < each.needed:
+        amounts, left, moves = sorted([amount for amount, _ in holders]), shortage.left, 0
+        while left < shortage.needed:
             if not amounts:
                 return None
             left, moves = left + amounts.pop(), moves + 1
@@ -87,11 +89,11 @@ def fewest_for_several(
         if replica.devices:
             entry = replica.devices.accelerator_on(state)
             needs[entry.resource], left[entry.resource] = replica.devices.count, entry.free or 0
-        room = min((max(left.get(name, 0), 0) // each for name, each in needs.items()), default=0)
+        room = min((max(left.get(name, 0), 0) // need for name, need in needs.items()), default=0)
         for gained in range(1, unplaced + 1):
             shortages = [
-                Shortage(name, each * (room + gained), left.get(name, 0))
-                for name, each in needs.items()
+                Shortage(name, need * (room + gained), left.get(name, 0))
+                for name, need in needs.items()
             ]
             if (price := price_at_least(state, shortages, movable_on(state.node.name))) is None:
                 break
@@ -106,7 +108,11 @@ def lacks_devices(trial: Trial, pod_sets: Sequence[PodSet]) -> bool:
     for pod_set in pod_sets:
         replica = pod_set.replica
         if replica.devices:
-            free = (each.free or 0 for state in states for each in state.info.accelerators.values())
+            free = (
+                accelerator.free or 0
+                for state in states
+                for accelerator in state.info.accelerators.values()
+            )
             return sum(free) < replica.devices.count * pod_set.count
         of_plugins = replica.spec.requests.keys() - replica.device_classes.keys()
         for name in filter(is_extended, of_plugins):

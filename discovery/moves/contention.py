@@ -15,7 +15,7 @@ def note_contention_for_job(
     moved: Trial, job: PodSets, targets: Sequence[str], caveats: Caveats
 ) -> None:
     replicas = [pod_set.replica for pod_set in job.pod_sets]
-    priority = min(each.spec.priority for each in replicas)
+    priority = min(replica.spec.priority for replica in replicas)
     others = (
         pod
         for pod in _waiting(moved)

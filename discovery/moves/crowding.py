@@ -14,7 +14,10 @@ from nodecensus.discovery.scheduling.trial import Trial
 
 def depend_on_each_other(replicas: Sequence[PodInfo]) -> bool:
     """Tell whether the node of one pod can matter to another pod on a different node."""
-    copies, distinct = Counter(map(id, replicas)), {id(each): each for each in replicas}.values()
+    copies, distinct = (
+        Counter(map(id, replicas)),
+        {id(replica): replica for replica in replicas}.values(),
+    )
     return any(
         _selects_any(_selectors_across_nodes(one), other)
         for one, other in product(filter(_selectors_across_nodes, distinct), distinct)
@@ -29,7 +32,7 @@ def always_finds_room(
     largest_first = {
         resource: list(
             accumulate(
-                sorted((each.spec.requests.get(resource, 0) for each in others), reverse=True)
+                sorted((other.spec.requests.get(resource, 0) for other in others), reverse=True)
             )
         )
         for resource in replica.spec.requests
@@ -74,4 +77,4 @@ def _selectors_across_nodes(replica: PodInfo) -> list[Selector | None]:
 
 
 def _selects_any(selectors: Iterable[Selector | None], other: PodInfo) -> bool:
-    return any(each is not None and selects(each, other.labels) for each in selectors)
+    return any(selector is not None and selects(selector, other.labels) for selector in selectors)

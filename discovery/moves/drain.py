@@ -69,7 +69,7 @@ def empty_nodes(cluster_state: ClusterState, nodes: tuple[str, ...]) -> Plan:
         return with_caveats(plan, caveats)
     is_proved = is_hopeless or search.was_exhaustive
     blocked = blockers_of_drain(trial, evictability, pods, frozenset(nodes))
-    outcomes = (each for each in _OUTCOMES if any(pod.on_drain == each for pod in blocked))
+    outcomes = (outcome for outcome in _OUTCOMES if any(pod.on_drain == outcome for pod in blocked))
     if not is_proved:
         caveats.add(PlanWarning.MAY_EXIST)
     plan = Plan(
@@ -84,7 +84,7 @@ def empty_nodes(cluster_state: ClusterState, nodes: tuple[str, ...]) -> Plan:
 
 
 def _what_a_drain_does(blocked: Sequence[Blocked]) -> str:
-    counts = Counter(each.on_drain for each in blocked)
+    counts = Counter(stays.on_drain for stays in blocked)
     effects = [
         words.format(Counted(counts[outcome], "pod"))
         for outcome, words in _OUTCOMES.items()

@@ -97,7 +97,7 @@ class Evictability:
     def _by_tightness(self) -> list[str]:
         def tightness(name: str) -> tuple[int, bool, int, str]:
             state = self._trial.node(name)
-            free = sum(each.free or 0 for each in state.info.accelerators.values())
+            free = sum(accelerator.free or 0 for accelerator in state.info.accelerators.values())
             return free, bool(state.offers), (state.unrequested or {}).get("cpu", 0), name
 
         return sorted(self._trial.nodes, key=tightness)
@@ -107,7 +107,7 @@ class Evictability:
         if id(replica) not in self._homes:
             framework, trial = Framework(replica, self._trial), self._trial
             nodes = (
-                each for each in self._by_tightness if not framework.rejections(trial.node(each))
+                other for other in self._by_tightness if not framework.rejections(trial.node(other))
             )
             self._homes[id(replica)] = [], nodes
         found, untried = self._homes[id(replica)]

@@ -44,12 +44,12 @@ def search_for(
         elif not any_plan and not (
             pod_set.replica.has_claims or spec.host_ports or spec.own_volumes
         ):
-            nodes = [each.node for each in options]
+            nodes = [option.node for option in options]
             at_least = fewest_for_several(trial, pod_set, unplaced, nodes, search.movable_on)
     search.run(at_least=at_least, any_plan=any_plan)
     is_least = search.best is not None and search.best.price.moves <= at_least
     return search, is_least or (
-        search.was_exhaustive and not any(each.replica.spec.spread for each in job.pod_sets)
+        search.was_exhaustive and not any(pod_set.replica.spec.spread for pod_set in job.pod_sets)
     )
 
 

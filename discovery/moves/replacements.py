@@ -63,7 +63,7 @@ class Replacements:
         if maker is None or maker.retries is None:
             return None
         job = pod.namespace, pod.controller
-        evicted = 1 + sum((each.namespace, each.controller) == job for each in earlier)
+        evicted = 1 + sum((moved.namespace, moved.controller) == job for moved in earlier)
         if evicted <= maker.retries.left:
             return None
         reason = f"its Job would fail: it can retry only {maker.retries.left} of the evicted pods"
@@ -76,7 +76,9 @@ class Replacements:
             return pod
         own, new = pod.spec, maker.template
         grown = {name: n for name, n in new.requests.items() if n > own.requests.get(name, 0)}
-        added = tuple(each for each in new.node_selector if each not in own.node_selector)
+        added = tuple(
+            requirement for requirement in new.node_selector if requirement not in own.node_selector
+        )
         spec = replace(
             own,
             requests=FrozenDict({**own.requests, **grown}),
@@ -101,16 +103,16 @@ class Replacements:
         if isinstance(spec, StatefulSetSpec) and spec.updates_on_delete:
             return False
         return not any(
-            each.namespace == pod.namespace and owner in owners_of(self._cluster, each)
-            for each in self._cluster.waiting_pods.values()
+            other.namespace == pod.namespace and owner in owners_of(self._cluster, other)
+            for other in self._cluster.waiting_pods.values()
         )
 
     def siblings(self, namespace: str, controller: Owner | None) -> list[Pod]:
         return self._trial.derived(pods_by_controller).get((namespace, controller), [])
 
     def _maker_of(self, pod: Pod) -> _Maker | None:
-        makers = (self._maker(pod.namespace, each) for each in owners_of(self._cluster, pod)[1:])
-        return next((each for each in makers if each is not None), None)
+        makers = (self._maker(pod.namespace, owner) for owner in owners_of(self._cluster, pod)[1:])
+        return next((maker for maker in makers if maker is not None), None)
 
     def _read_maker(self, namespace: str, owner: Owner) -> _Maker | None:
         kind = kind_of_owner(owner)
@@ -166,8 +168,8 @@ class Replacements:
         for name in pod.spec.volume_claims:
             claim = self._cluster.all(VOLUME_CLAIMS).get(f"{pod.namespace}/{name}")
             if claim and claim.request.access_modes == ("ReadWriteOnce",):
-                users = (each for each in beside if name in each.spec.volume_claims)
-                if any(each.namespace == pod.namespace and each.key != pod.key for each in users):
+                users = (other for other in beside if name in other.spec.volume_claims)
+                if any(user.namespace == pod.namespace and user.key != pod.key for user in users):
                     reason = f"another pod holds its ReadWriteOnce volume {name} on this node"
                     return Obstacle(reason, "unknown")
         return None

@@ -63,11 +63,13 @@ def _worst_effect(spec: JobSpec) -> _Effect:
 
 
 def _always_matches(rule: FailureRule) -> bool:
-    conditions = ((each.type, each.status.lower()) for each in rule.on_pod_conditions)
+    conditions = (
+        (condition.type, condition.status.lower()) for condition in rule.on_pod_conditions
+    )
     return ("DisruptionTarget", "true") in conditions
 
 
 def _may_match(rule: FailureRule) -> bool:
     """A program that catches SIGTERM can exit with any code, so any rule on exit codes may."""
     conditions = rule.on_pod_conditions
-    return not conditions or any(each.type in _USUAL_CONDITIONS for each in conditions)
+    return not conditions or any(condition.type in _USUAL_CONDITIONS for condition in conditions)

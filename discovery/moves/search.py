@@ -89,11 +89,13 @@ class Search:
 
     def run(self, leaving: Sequence[Pod] = (), at_least: int = 1, any_plan: bool = False) -> None:
         start = self._start(leaving)
-        for each in _PASSES:
+        for search_pass in _PASSES:
             # A chain has a move more than the least, and would be no gain at a tie.
-            if self.best and (any_plan or (each.chain and self.best.price.moves <= at_least + 1)):
+            if self.best and (
+                any_plan or (search_pass.chain and self.best.price.moves <= at_least + 1)
+            ):
                 return
-            self._pass, self.was_exhaustive = each, True
+            self._pass, self.was_exhaustive = search_pass, True
             self._explore(start, at_least, any_plan)
             if self.was_exhaustive or self._is_spent:
                 return
@@ -124,7 +126,7 @@ class Search:
         # Those that seek other pods come last, when those have their nodes.
         pod_sets = sorted(
             self._pod_sets,
-            key=lambda each: (not each.replica.spec.pod_affinity, each.replica.size),
+            key=lambda pod_set: (not pod_set.replica.spec.pod_affinity, pod_set.replica.size),
             reverse=True,
         )
         own = [
@@ -162,7 +164,7 @@ class Search:
         barred = {*self._emptied, item.replaces.node if item.replaces else None}
         if item.replaces:
             homes = (
-                each for each in self._evictability.homes(framework, opened) if each not in barred
+                home for home in self._evictability.homes(framework, opened) if home not in barred
             )
             for node in islice(homes, self._pass.homes):
                 yield self._placed(found, framework, node, (), 0)
@@ -210,7 +212,9 @@ class Search:
         at_least = price_at_least(trial.node(node), shortages, candidates)
         # Some pod of each cause has to go, so we branch on the cause that has the fewest.
         helpful.sort(key=len)
-        for pod, _ in sorted(self._priced(helpful[0]), key=lambda each: _merit(each, shortages)):
+        for pod, _ in sorted(
+            self._priced(helpful[0]), key=lambda candidate: _merit(candidate, shortages)
+        ):
             price = found.price.plus(self._price_of(victims))
             if not at_least or not self._could_win(price.plus(at_least)) or self._is_spent:
                 return
@@ -308,6 +312,7 @@ def _merit(movable: Movable, shortages: Sequence[Shortage]) -> tuple[float, int,
     """Those that make up the most of what is lacking come first."""
     requests = movable.pod.spec.requests
     shares = (
-        min(requests.get(each.resource, 0) / (each.needed - each.left), 1) for each in shortages
+        min(requests.get(shortage.resource, 0) / (shortage.needed - shortage.left), 1)
+        for shortage in shortages
     )
     return -sum(shares), movable.disruption, movable.pod.key

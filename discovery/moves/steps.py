@@ -57,7 +57,7 @@ class StepPlanner:
         involved = sources.union(self._targets, self._emptied)
         replicas = [self._evictability.replica(move.pod) for move in moves]
         are_apart = not depend_on_each_other(
-            [*replicas, *(each.replica for each in self._pod_sets)]
+            [*replicas, *(pod_set.replica for pod_set in self._pod_sets)]
         )
         at_once = [_Turn(move, involved) for move in moves]
         if sources <= self._emptied and are_apart and self._works_in_any_order(at_once):
@@ -95,7 +95,7 @@ class StepPlanner:
         trial, pod = trial.fork(), turn.move.pod
         trial.evict(pod)
         closed = turn.cordoned if self._obeys_cordons(turn.move) else frozenset()
-        opened = [each.node or "" for each in trial.evicted()]
+        opened = [evicted.node or "" for evicted in trial.evicted()]
         homes = self._evictability.homes(
             Framework(self._evictability.replica(pod), trial), sorted(opened)
         )
@@ -107,7 +107,7 @@ class StepPlanner:
     def _finds_room(self, turn: _Turn, before: Sequence[_Turn]) -> bool:
         if not self._obeys_cordons(turn.move) or turn.move.to in turn.cordoned:
             return False
-        replica, *others = (self._evictability.replica(each.move.pod) for each in (turn, *before))
+        replica, *others = (self._evictability.replica(other.move.pod) for other in (turn, *before))
         return always_finds_room(self._trial, replica, self._homes(self._trial, turn), others)
 
     def _works_in_any_order(self, turns: Sequence[_Turn]) -> bool:

@@ -54,10 +54,12 @@ def explain(
     node = state.node
     decisions = [planner.judge(rule, node, now) for rule in planner.rules]
     labels = (
-        LabelExplanation(each.key, node.labels.get(each.key), each.value, each.reason)
-        for each in decisions
+        LabelExplanation(
+            decision.key, node.labels.get(decision.key), decision.value, decision.reason
+        )
+        for decision in decisions
     )
-    held = {each.key for each in decisions if each.held}
+    held = {decision.key for decision in decisions if decision.held}
     notes = [hold.message for hold in planner.mass_removals(now) if hold.key in held]
     if name not in cluster_state.selected:
         notes.append("the node selector leaves this node out of the inventory, but not of labeling")
@@ -68,7 +70,8 @@ def explain(
             holder = pod.key if shows_pods else "a pod"
             notes.append(f"{holder} holds {offer.model} in a way that we can't count")
     unknown = {
-        each: config_row_for(each) for each in unknown_resources(cluster_state.config, [node])
+        resource: config_row_for(resource)
+        for resource in unknown_resources(cluster_state.config, [node])
     }
     return Explanation(
         name,

@@ -32,10 +32,12 @@ class TypicalPods:
         self, cluster_state: ClusterState, cpu: object = None, memory: object = None
     ) -> None:
         said = {
-            name: each for name, each in zip(_SIZED, (cpu, memory), strict=True) if each is not None
+            name: amount
+            for name, amount in zip(_SIZED, (cpu, memory), strict=True)
+            if amount is not None
         }
         self._said = {
-            name: scheduler_amount(name, parse_milli(str(each))) for name, each in said.items()
+            name: scheduler_amount(name, parse_milli(str(amount))) for name, amount in said.items()
         }
         holders: dict[str, list[Mapping[str, int]]] = defaultdict(list)
         for name, state in cluster_state.states.items():
@@ -44,8 +46,8 @@ class TypicalPods:
                 holders[holding.model] += [
                     pods[key].spec.requests for key in holding.holders if key in pods
                 ]
-        self._medians = {model: _median(each) for model, each in holders.items() if each}
-        self._of_all = _median([each for requests in holders.values() for each in requests])
+        self._medians = {model: _median(units) for model, units in holders.items() if units}
+        self._of_all = _median([request for requests in holders.values() for request in requests])
 
     def of(self, model: str) -> dict[str, int]:
         """A model that no pod holds goes by all the others."""
@@ -57,7 +59,7 @@ class TypicalPods:
             return "not_ready"
         if node.unschedulable:
             return "cordoned"
-        offer = next(each for each in state.offers if each.model == model)
+        offer = next(offer for offer in state.offers if offer.model == model)
         if any(taint.blocks_scheduling and not offer.is_routine(taint) for taint in node.taints):
             return "tainted"
         needs = (*self.of(model).items(), ("pods", 1))
@@ -75,13 +77,13 @@ def split_free(
             by_cause[typical.cause(state, model) if free else "usable"].append(free)
     if not by_cause:
         return None, None
-    totals = {str(cause): sum(each) for cause, each in by_cause.items()}
+    totals = {str(cause): sum(units) for cause, units in by_cause.items()}
     return FreeDevices(**totals), max(by_cause["usable"], default=0)
 
 
 def _median(requests: list[Mapping[str, int]]) -> dict[str, int]:
     """With no pod to go by, a node is short only if it has none left at all."""
     return {
-        name: statistics.median_low([each.get(name, 0) for each in requests] or [1])
+        name: statistics.median_low([request.get(name, 0) for request in requests] or [1])
         for name in _SIZED
     }

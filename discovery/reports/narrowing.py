@@ -12,7 +12,11 @@ from nodecensus.discovery.kube.wire import namespace_of
 
 def with_only(wanted: DeviceFilter, state: NodeState) -> NodeState:
     accelerators = state.info.accelerators
-    taken = {model: each for model, each in accelerators.items() if wanted.takes(model, each)}
+    taken = {
+        model: accelerator
+        for model, accelerator in accelerators.items()
+        if wanted.takes(model, accelerator)
+    }
     if len(taken) == len(accelerators):
         return state
     return replace(
@@ -27,6 +31,8 @@ def held_in(namespace: str, state: NodeState) -> NodeState:
     """Only `holdings` is narrowed."""
     holdings = []
     for holding in state.holdings:
-        if holders := tuple(each for each in holding.holders if namespace_of(each) == namespace):
+        if holders := tuple(
+            holder for holder in holding.holders if namespace_of(holder) == namespace
+        ):
             holdings.append(replace(holding, holders=holders))
     return replace(state, holdings=tuple(holdings))

@@ -33,8 +33,8 @@ def startable(cluster_state: ClusterState, typical: TypicalPods) -> list[Startab
             trial.assume(PodInfo(pod.spec), name)
     alike: dict[tuple[str, int | None, UnitKind], dict[str, list[str]]] = defaultdict(dict)
     for name, state in cluster_state.selected.items():
-        for model, each in state.info.accelerators.items():
-            sort = each.family or model, each.memory_gb, each.kind
+        for model, accelerator in state.info.accelerators.items():
+            sort = accelerator.family or model, accelerator.memory_gb, accelerator.kind
             alike[sort].setdefault(name, []).append(model)
     rows = []
     for key, models_by_node in alike.items():

@@ -55,8 +55,10 @@ def summarize_families(
 ) -> tuple[FamilySummary, ...]:
     alike: dict[tuple[str | None, int | None, UnitKind], _Entries] = defaultdict(list)
     for state in states:
-        for model, each in state.info.accelerators.items():
-            alike[each.family, each.memory_gb, each.kind].append((state, model))
+        for model, accelerator in state.info.accelerators.items():
+            alike[accelerator.family, accelerator.memory_gb, accelerator.kind].append(
+                (state, model)
+            )
     rows = (
         FamilySummary(*key, *_totals(entries), *split_free(typical, entries))
         for key, entries in alike.items()
@@ -77,7 +79,10 @@ def summarize(states: Collection[NodeState], typical: TypicalPods) -> Summary:
                 model,
                 kind,
                 *_totals(entries),
-                sum(max(each.capacity - each.count, 0) for _, each in _accelerators(entries)),
+                sum(
+                    max(accelerator.capacity - accelerator.count, 0)
+                    for _, accelerator in _accelerators(entries)
+                ),
                 *split_free(typical, entries),
             )
             for (model, kind), entries in sorted(alike.items())
@@ -97,9 +102,9 @@ def _totals(of_nodes: _Entries) -> tuple[int, int | None, int | None]:
     """Return the total, the allocated and the available units."""
     entries = _accelerators(of_nodes)
     return (
-        sum(each.count for _, each in entries),
-        _sum_of_known([each.used for _, each in entries]),
-        _sum_of_known([available_units(node, each) for node, each in entries]),
+        sum(entry.count for _, entry in entries),
+        _sum_of_known([entry.used for _, entry in entries]),
+        _sum_of_known([available_units(node, entry) for node, entry in entries]),
     )
 
 

@@ -11,7 +11,7 @@ from nodecensus.discovery.kube.quantity import parse_units
 
 def unknown_resources(config: Config, nodes: Iterable[Node]) -> list[str]:
     table, ignored = config.vendor_table(), (*NOT_ACCELERATORS, *config.ignore_resources)
-    advertised = {each for node in nodes for each in node.capacity.items() if "/" in each[0]}
+    advertised = {entry for node in nodes for entry in node.capacity.items() if "/" in entry[0]}
     names = {name for name, quantity in advertised if parse_units(quantity)}
     return sorted(name for name in names if not table.explains(name) and not matches(name, ignored))
 

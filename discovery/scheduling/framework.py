@@ -22,15 +22,15 @@ class Framework:
         self.blocked: Rejections = ()  # If the pod can't be scheduled on any node.
         try:
             made = (rule(replica, trial, self.caveats) for rule in FILTERS)
-            self.filters = [each for each in made if each.pre_filter()]
+            self.filters = [rule for rule in made if rule.pre_filter()]
         except UnschedulableError as error:
             self.blocked = error.rejections
-        self._filters = [each.filter for each in self.filters]
-        self._rooms = [each.room for each in self.filters if type(each).room is not Filter.room]
-        self.one_at_a_time = any(each.one_at_a_time for each in self.filters)
-        self.hides_room = any(each.hides_room for each in self.filters)
-        self.anchors = [key for each in self.filters for key in each.anchors]
-        self.couplings = sum(each.couplings for each in self.filters)
+        self._filters = [rule.filter for rule in self.filters]
+        self._rooms = [rule.room for rule in self.filters if type(rule).room is not Filter.room]
+        self.one_at_a_time = any(rule.one_at_a_time for rule in self.filters)
+        self.hides_room = any(rule.hides_room for rule in self.filters)
+        self.anchors = [key for rule in self.filters for key in rule.anchors]
+        self.couplings = sum(rule.couplings for rule in self.filters)
         # The scheduler holds room for nominated pods, unless ours has the higher priority.
         self._nominees = {
             node: ahead
@@ -76,7 +76,9 @@ class Framework:
             return []
         for rule in self.filters:
             if rejections := rule.filter(state):
-                return [(each, list(rule.in_the_way(state, each))) for each in rejections]
+                return [
+                    (rejection, list(rule.in_the_way(state, rejection))) for rejection in rejections
+                ]
         return []
 
     def room(self, state: NodeState) -> int:
@@ -90,14 +92,14 @@ class Framework:
         if self.replica.stands_for:
             return Cost(None, {}, {})
         units = self.replica.units_on(state)
-        for each in self.filters:
-            for model, more in each.units(state).items():
+        for rule in self.filters:
+            for model, more in rule.units(state).items():
                 units[model] = units.get(model, 0) + more
         return cost_on(state, self.replica, units)
 
     def assume(self, state: NodeState, count: int) -> None:
-        for each in self.filters:
-            each.reserve(state)
+        for rule in self.filters:
+            rule.reserve(state)
         self.trial.assume(self.replica, state.node.name, count)
         self._count(self.replica, state.node.name, count)
 
@@ -116,15 +118,15 @@ class Framework:
         )
 
     def _count(self, resident: Resident, node: str, change: int) -> None:
-        for each in self.filters:
-            each.update_with_pod(resident, self.trial.node(node).node, change)
+        for rule in self.filters:
+            rule.update_with_pod(resident, self.trial.node(node).node, change)
 
     def _first_rejections(self, state: NodeState) -> Rejections:
         if self.blocked:
             return self.blocked
         try:
-            for each in self.filters:
-                if rejections := each.filter(state):
+            for rule in self.filters:
+                if rejections := rule.filter(state):
                     return rejections
         except UnschedulableError as error:
             self.blocked = error.rejections
@@ -138,9 +140,9 @@ class Framework:
             for pod in self._nominees[name]
         ]
         with self.trial.tentatively(name):
-            for each in held:
-                self.trial.assume(each, name)
-                self._count(each, name, +1)
+            for nominee in held:
+                self.trial.assume(nominee, name)
+                self._count(nominee, name, +1)
             yield self.trial.node(name)
-            for each in held:
-                self._count(each, name, -1)
+            for nominee in held:
+                self._count(nominee, name, -1)

@@ -20,7 +20,7 @@ class FreeVolumes:
         self._others: list[Volume] = []
         named = {claim.volume for claim in cluster.all(VOLUME_CLAIMS).values()}
         volumes = cluster.all(VOLUMES).values()
-        self.all = [each for each in volumes if each.is_available and each.key not in named]
+        self.all = [volume for volume in volumes if volume.is_available and volume.key not in named]
         for volume in self.all:
             labels = _one_of_which_is_needed(volume)
             for label in labels:
@@ -29,14 +29,19 @@ class FreeVolumes:
                 self._others.append(volume)
 
     def reached_from(self, node: Node) -> Iterator[Volume]:
-        indexed = (each for label in node.labels.items() for each in self._by_label.get(label, ()))
-        return (each for each in (*indexed, *self._others) if reaches(each.nodes, node))
+        indexed = (
+            volume for label in node.labels.items() for volume in self._by_label.get(label, ())
+        )
+        return (volume for volume in (*indexed, *self._others) if reaches(volume.nodes, node))
 
 
 def _one_of_which_is_needed(volume: Volume) -> set[_Label]:
     labels = set()
     for term in volume.nodes or ():
-        needed = next((each for each in term.match_expressions if each.operator == "In"), None)
+        needed = next(
+            (expression for expression in term.match_expressions if expression.operator == "In"),
+            None,
+        )
         if needed is None:
             return set()
         labels |= {(needed.key, value) for value in needed.values}

@@ -68,7 +68,7 @@ class Placer:
     def assess(self, nodes: Collection[str]) -> None:
         self._trial.effort.spend(len(nodes))
         accepted, self.placement.rejections = self.framework.sift(self._trial.states(nodes))
-        self.placement.rooms = {each.node.name: self.framework.room(each) for each in accepted}
+        self.placement.rooms = {state.node.name: self.framework.room(state) for state in accepted}
 
     def fill_all(self, nodes: Iterable[str]) -> None:
         placement = self.placement

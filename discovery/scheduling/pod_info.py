@@ -33,9 +33,9 @@ class Devices(msgspec.Struct, frozen=True):
         if self.wanted.model and self.wanted.model not in state.info.accelerators:
             return None
         best, most_free = None, -1
-        for model, each in state.info.accelerators.items():
-            if (each.free or 0) > most_free and self.wanted.takes(model, each):
-                best, most_free = model, each.free or 0
+        for model, accelerator in state.info.accelerators.items():
+            if (accelerator.free or 0) > most_free and self.wanted.takes(model, accelerator):
+                best, most_free = model, accelerator.free or 0
         return best
 
     def accelerator_on(self, state: NodeState) -> Accelerator:
@@ -86,7 +86,7 @@ class PodInfo(msgspec.Struct, frozen=True):
         if not self.device_classes:
             return self.spec.requests
         served = self.served_by_dra(node)
-        return {name: each for name, each in self.spec.requests.items() if name not in served}
+        return {name: amount for name, amount in self.spec.requests.items() if name not in served}
 
     def units_on(self, state: NodeState) -> dict[str, Units]:
         """Return the units of each model that it would take on this node, other than by claims."""
@@ -106,7 +106,7 @@ class PodInfo(msgspec.Struct, frozen=True):
         if self.devices:
             return self.devices.accelerator_on(state).free or 0
         if self.has_claims or self.device_classes:
-            return sum([each.free or 0 for each in state.info.accelerators.values()])
+            return sum([accelerator.free or 0 for accelerator in state.info.accelerators.values()])
         unrequested = state.unrequested or {}
         return sum([unrequested.get(name, 0) for name in self.spec.requests if is_extended(name)])
 
@@ -132,7 +132,9 @@ def replica_of_devices(
 ) -> PodInfo:
     check_number("the count of devices", count, at_least=1)
     given = {
-        name: str(each) for name, each in (("cpu", cpu), ("memory", memory)) if each is not None
+        name: str(amount)
+        for name, amount in (("cpu", cpu), ("memory", memory))
+        if amount is not None
     }
     spec = PodSpec(
         requests=pod_requests(PodResources([Container(resources=Resources(given))])),

@@ -83,11 +83,17 @@ def _candidate(framework: Framework, node: str) -> _Candidate | None:
     if not rejections:
         return _Candidate(0, -math.inf, 0, 0, 0, node, [])
     lower = [pod for pod in trial.pods_on(node) if pod.spec.priority < priority]
-    if not lower or not all(each.eviction_could_help for each in rejections):
+    if not lower or not all(rejection.eviction_could_help for rejection in rejections):
         return None
-    state, shortages = trial.node(node), (each.shortage for each in rejections if each.shortage)
-    for each in shortages:
-        if each.left + sum(held_by(pod, state, each.resource) for pod in lower) < each.needed:
+    state, shortages = (
+        trial.node(node),
+        (rejection.shortage for rejection in rejections if rejection.shortage),
+    )
+    for shortage in shortages:
+        if (
+            shortage.left + sum(held_by(pod, state, shortage.resource) for pod in lower)
+            < shortage.needed
+        ):
             return None
     trial.effort.spend(_STEPS_TO_EVICT * len(lower))
     lower.sort(key=lambda pod: (-pod.spec.priority, _start(pod), pod.key))

@@ -38,7 +38,7 @@ def cost_on(state: NodeState, replica: PodInfo, units: Mapping[str, Units]) -> C
     if replica.devices and charges:  # Each node has its own resource for the model.
         resource = replica.devices.accelerator_on(state).resource
         devices = {f"requests.{resource}": 1000 * replica.devices.count}
-        charges = {key: {**each, **devices} for key, each in charges.items()}
+        charges = {key: {**charge, **devices} for key, charge in charges.items()}
     return Cost(replica.tenant, units, charges)
 
 
@@ -78,7 +78,7 @@ class QuotaTracker:
         return {model: max(units, 0) for model, units in left.items()}
 
     def headroom(self, cost: Cost) -> Headroom:
-        return min(self._headrooms(cost), key=lambda each: each.replicas, default=Headroom())
+        return min(self._headrooms(cost), key=lambda limit: limit.replicas, default=Headroom())
 
     def charge(self, cost: Cost, replicas: int = 1) -> None:
         for model, units in cost.units.items():

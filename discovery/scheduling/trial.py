@@ -138,7 +138,7 @@ class Trial:
         if node not in self._changed:
             return list(self.cluster.pods_on(node))
         assumed = self._changed[node].assumed
-        return [*self.pods_on(node), *(each for each, count in assumed for _ in range(count))]
+        return [*self.pods_on(node), *(replica for replica, count in assumed for _ in range(count))]
 
     def residents(
         self, concerns: Callable[[Resident], bool], only_with_anti_affinity: bool = False
@@ -155,7 +155,9 @@ class Trial:
 
     def evicted(self) -> list[Pod]:
         by_node = self.cluster.pods_by_node
-        return [by_node[name][key] for name, each in self._changed.items() for key in each.evicted]
+        return [
+            by_node[name][key] for name, changed in self._changed.items() for key in changed.evicted
+        ]
 
     def claim(self, key: str) -> ResourceClaim | None:
         return self._claims.get(key) or self.cluster.all(CLAIMS).get(key)
@@ -198,7 +200,11 @@ class Trial:
         assert isinstance(by_device, dict)
         held_before = before.devices if before else ()
         for device in held_before:
-            others = {key: each for key, each in by_device.pop(device).items() if key != claim.key}
+            others = {
+                key: allocation
+                for key, allocation in by_device.pop(device).items()
+                if key != claim.key
+            }
             if others:
                 by_device[device] = others
         for device in claim.devices:
@@ -260,7 +266,7 @@ def _with_replicas(state: NodeState, replica: PodInfo, count: int) -> NodeState:
     for resource in requests.keys() & unrequested.keys():
         unrequested[resource] -= requests[resource] * count
     overlapping = {
-        each.model for each in state.offers if each.dra and each.dra.overlaps_other_models
+        offer.model for offer in state.offers if offer.dra and offer.dra.overlaps_other_models
     }
     for model, units in replica.units_on(state).items():
         entry, taken = accelerators[model], math.ceil(units * count)

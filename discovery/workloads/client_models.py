@@ -23,7 +23,7 @@ _MAPS = frozenset(
 
 
 def as_manifests(given: object) -> list[Manifest]:
-    return [_as_manifest(each) for each in _flattened(given)]
+    return [_as_manifest(manifest) for manifest in _flattened(given)]
 
 
 def _as_manifest(given: Any) -> Manifest:
@@ -41,8 +41,8 @@ def _flattened(given: object) -> Iterator[object]:
     if isinstance(given, Mapping) or hasattr(given, "to_dict"):
         yield given
     elif isinstance(given, Iterable) and not isinstance(given, str | bytes):
-        for each in given:
-            yield from _flattened(each)
+        for item in given:
+            yield from _flattened(item)
     else:
         name = type(given).__name__
         raise InputError(
@@ -52,7 +52,7 @@ def _flattened(given: object) -> Iterator[object]:
 
 def _in_camel_case(tree: Any, keys_are_data: bool = False) -> Any:
     if isinstance(tree, list):
-        return [_in_camel_case(each) for each in tree]
+        return [_in_camel_case(item) for item in tree]
     if not isinstance(tree, dict):
         return tree
     if keys_are_data:

@@ -38,7 +38,7 @@ class _TrainingSpec(WorkloadSpec, kw_only=True):
         self, metadata: WrittenMetadata, specs: Mapping[str, _Replicas], workers_by_default: int = 1
     ) -> Iterator[Role]:
         unchecked = (Unchecked.KUBEFLOW_GANG,) if self.run_policy.scheduling_policy else ()
-        for name, each in specs.items():
+        for name, spec in specs.items():
             role = name.lower()
             labels = {f"{_PREFIX}/job-name": metadata.name, f"{_PREFIX}/replica-type": role}
             if isinstance(self, MpiJobSpec):
@@ -46,8 +46,8 @@ class _TrainingSpec(WorkloadSpec, kw_only=True):
             elif role in ("master", "chief"):
                 labels[f"{_PREFIX}/job-role"] = "master"
             by_default = workers_by_default if role == "worker" else 1
-            pods = by_default if each.replicas is None else each.replicas
-            yield Role(name, each.template, pods, labels, unchecked=unchecked)
+            pods = by_default if spec.replicas is None else spec.replicas
+            yield Role(name, spec.template, pods, labels, unchecked=unchecked)
 
 
 class PyTorchJobSpec(_TrainingSpec):

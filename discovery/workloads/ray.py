@@ -74,9 +74,9 @@ class RayClusterSpec(WorkloadSpec):
                 head, spec=replace(head.spec, containers=[*head.spec.containers, sidecar])
             )
         yield Role("head", head, 1, labels(self.head_group_spec, "head", "headgroup"))
-        for each in self.worker_group_specs:
-            name = each.group_name
-            yield Role(name, each.template, each.pods, labels(each, "worker", name))
+        for spec in self.worker_group_specs:
+            name = spec.group_name
+            yield Role(name, spec.template, spec.pods, labels(spec, "worker", name))
 
 
 class RayJobSpec(WorkloadSpec):

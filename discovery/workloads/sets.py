@@ -64,30 +64,32 @@ class JobSetSpec(WorkloadSpec):
     volume_claim_policies: tuple[Wire, ...] = ()
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
-        for each in self.replicated_jobs:
-            job = each.template.spec
-            annotations = metadata.annotations | each.template.metadata.annotations
+        for replicated in self.replicated_jobs:
+            job = replicated.template.spec
+            annotations = metadata.annotations | replicated.template.metadata.annotations
             exclusive = annotations.get(f"alpha.{_JOB_SET}/exclusive-topology")
             unchecked = [Unchecked.JOB_SET_VOLUMES] if self.volume_claim_policies else []
             if f"alpha.{_JOB_SET}/node-selector" in annotations:
                 exclusive = None
                 unchecked.append(Unchecked.JOB_SET_NODE_LABELS)
             yield Role(
-                each.name,
+                replicated.name,
                 job.template,
                 job.pods_at_once,
                 labels={
                     f"{_JOB_SET}/jobset-name": metadata.name,
-                    f"{_JOB_SET}/replicatedjob-name": each.name,
+                    f"{_JOB_SET}/replicatedjob-name": replicated.name,
                 },
                 groups=Groups(
-                    each.replicas,
+                    replicated.replicas,
                     f"{_JOB_SET}/job-key",
                     f"{_JOB_SET}/job-index",
-                    each.name,
+                    replicated.name,
                     exclusive,
                     excludes_other_namespaces=True,
                 ),
                 unchecked=tuple(unchecked),
-                after=tuple(other.name for other in each.depends_on if other.status == "Complete"),
+                after=tuple(
+                    other.name for other in replicated.depends_on if other.status == "Complete"
+                ),
             )

@@ -102,22 +102,22 @@ def read_submission(
 
 
 def _unlisted(manifests: Iterable[Manifest]) -> Iterator[Manifest]:
-    for each in manifests:
-        kind, items = str(each.get("kind", "")), each.get("items")
+    for manifest in manifests:
+        kind, items = str(manifest.get("kind", "")), manifest.get("items")
         if kind.endswith("List") and isinstance(items, list):
             of_items = {"kind": kind.removesuffix("List")}
             yield from _unlisted(of_items | dict(item) for item in as_manifests(items))
         else:
-            yield each
+            yield manifest
 
 
 def _add(submission: Submission, name: str, metadata: WrittenMetadata, manifest: Manifest) -> None:
     version = manifest.get("apiVersion")
     group = None if version is None else str(version).rpartition("/")[0]
-    created = [each for each in _CREATED if each.name == name and group in (None, each.group)]
+    created = [kind for kind in _CREATED if kind.name == name and group in (None, kind.group)]
     if kind := workload_kind(name, group):
         submission.workloads.append(_workload(kind, metadata, manifest))
-        if sum(len(each.roles) for each in submission.workloads) > MOST_TEMPLATES:
+        if sum(len(workload.roles) for workload in submission.workloads) > MOST_TEMPLATES:
             raise InputError(f"there are more pod templates than the limit of {MOST_TEMPLATES}")
     elif created:
         submission.created.append((created[0], _created(created[0], metadata, manifest)))

@@ -60,9 +60,9 @@ def _check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
 
 
 def _check_tolerations(tolerations: Iterable[Toleration]) -> None:
-    for each in tolerations:
-        _check_choice("a toleration's operator", each.operator, _OPERATORS)
-        _check_choice("a toleration's effect", each.effect, _EFFECTS)
+    for toleration in tolerations:
+        _check_choice("a toleration's operator", toleration.operator, _OPERATORS)
+        _check_choice("a toleration's effect", toleration.effect, _EFFECTS)
 
 
 def _check_resources(spec: WirePodSpec) -> None:
@@ -82,10 +82,10 @@ def _check_terms(spec: WirePodSpec) -> None:
     for term in slim_terms(affinity.node_affinity.required) or ():
         for requirement in (*term.match_expressions, *term.match_fields):
             requirement.check()
-    for each in (*affinity.pod_affinity.required, *affinity.pod_anti_affinity.required, *spread):
-        if not each.topology_key:
+    for rule in (*affinity.pod_affinity.required, *affinity.pod_anti_affinity.required, *spread):
+        if not rule.topology_key:
             raise InputError("a pod affinity term or spread constraint has no topologyKey")
-        for requirement in slim_selector(each.label_selector) or ():
+        for requirement in slim_selector(rule.label_selector) or ():
             requirement.check()
     for constraint in spread:
         choices = ("DoNotSchedule", "ScheduleAnyway")

@@ -32,11 +32,11 @@ def from_objects(
 
 
 def _flattened(paths: Iterable[object]) -> Iterator[StrPath]:
-    for each in paths:
-        if isinstance(each, str | os.PathLike):
-            yield each
-        elif isinstance(each, Iterable) and not isinstance(each, Mapping | bytes):
-            yield from _flattened(each)
+    for path in paths:
+        if isinstance(path, str | os.PathLike):
+            yield path
+        elif isinstance(path, Iterable) and not isinstance(path, Mapping | bytes):
+            yield from _flattened(path)
         else:
-            problem = f"load takes the paths of files, not a {type(each).__name__}"
+            problem = f"load takes the paths of files, not a {type(path).__name__}"
             raise InputError(f"{problem}; for objects, call from_objects")

@@ -13,7 +13,7 @@ def carry_out(admin: Admin, plan: Plan) -> None:
         namespace, _, name = step.target.partition("/")
         pods = f"/api/v1/namespaces/{namespace}/pods"
         if step.action == "evict":
-            before = {each["metadata"]["uid"] for each in admin.get(pods)["items"]}
+            before = {found["metadata"]["uid"] for found in admin.get(pods)["items"]}
             evicted[step.target] = admin.get(f"{pods}/{name}"), before
             eviction = {
                 "apiVersion": "policy/v1",
@@ -31,8 +31,8 @@ def carry_out(admin: Admin, plan: Plan) -> None:
 
 def _is_replaced(admin: Admin, pods: str, old: Object, before: set[str]) -> bool:
     return any(
-        each["metadata"].get("ownerReferences") == old["metadata"]["ownerReferences"]
-        and each["metadata"]["uid"] not in before
-        and each["spec"].get("nodeName")
-        for each in admin.get(pods)["items"]
+        found["metadata"].get("ownerReferences") == old["metadata"]["ownerReferences"]
+        and found["metadata"]["uid"] not in before
+        and found["spec"].get("nodeName")
+        for found in admin.get(pods)["items"]
     )

@@ -42,7 +42,7 @@ def submit(admin: Admin, name: str, limits: dict[str, str], **spec: object) -> N
     admin.create({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec})
     if not spec.get("suspend"):
         wait_for(
-            lambda: [each for each in pods_of(admin, name) if each["status"].get("conditions")],
+            lambda: [pod for pod in pods_of(admin, name) if pod["status"].get("conditions")],
             "the scheduler",
         )
 
@@ -67,6 +67,6 @@ def _run(admin: Admin, namespace: str, name: str, limits: dict[str, str], nodes:
         {"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": metadata, "spec": spec}
     )
     wait_for(
-        lambda: all(each["metadata"].get("ownerReferences") for each in admin.get(pods)["items"]),
+        lambda: all(pod["metadata"].get("ownerReferences") for pod in admin.get(pods)["items"]),
         "the ReplicaSet",
     )

@@ -61,7 +61,7 @@ def _operation(shape: type[Question[Document]], method: str, schemas: dict[type,
     def response(description: str, schema: Schema) -> Schema:
         return {"description": description, "content": {JSON: {"schema": schema}}}
 
-    documents = [schemas[each] for each in shape.documents]
+    documents = [schemas[document] for document in shape.documents]
     answer = {"anyOf": documents} if len(documents) > 1 else documents[0]
     responses = {"200": response(f"As `nodecensus {shape.route} -o json` prints it.", answer)}
     for status, meaning in _FAILURES.items():
@@ -87,6 +87,6 @@ def _parameters(shape: type[Question[Document]]) -> list[Schema]:
 
 def _without_null(schema: Schema) -> Schema:
     """A query has no null: the parameter is left out."""
-    options = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
+    options = [member for member in schema.get("anyOf", ()) if member != {"type": "null"}]
     kept = {key: value for key, value in schema.items() if key != "anyOf" and value is not None}
     return kept | options[0] if options else kept

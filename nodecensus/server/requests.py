@@ -47,14 +47,14 @@ def pairs_in(query: bytes) -> Pairs:
 
 def parameters_as(shape: type[S], pairs: Pairs) -> S:
     hints = get_type_hints(shape)
-    types = {each.encode_name: hints[each.name] for each in msgspec.structs.fields(shape)}
+    types = {field.encode_name: hints[field.name] for field in msgspec.structs.fields(shape)}
     types.pop(IN_THE_BODY, None)
     given: dict[str, object] = {}
     for name, value in pairs:
         if name not in types:
             raise InputError(f"there is no parameter {name[:80]!r}{suggest(name, types)}")
         if get_origin(types[name]) is tuple:
-            given[name] = [each for key, each in pairs if key == name]
+            given[name] = [pair for key, pair in pairs if key == name]
         elif name in given:
             raise InputError(f"the parameter {name} is given twice")
         else:
@@ -90,6 +90,6 @@ async def body_of(request: Request) -> bytes:
 def manifests_of(body: bytes) -> list[Manifest]:
     with reading("the manifest"):
         content = as_utf8(body)
-        if sum(len(each.json) for each in documents_in(content)) > _LARGEST_EXPANDED:
+        if sum(len(document.json) for document in documents_in(content)) > _LARGEST_EXPANDED:
             raise InputError(f"aliases expand past the limit of {_LARGEST_EXPANDED >> 20} MiB")
         return manifests_in(content)

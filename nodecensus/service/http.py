@@ -52,8 +52,8 @@ async def serve(listeners: list[trio.SocketListener], app: ASGIApp) -> None:
     async def connection(stream: trio.SocketStream) -> None:
         with trio.move_on_after(LONGEST_CONNECTION) as scope:
             oldest_first.append(scope)
-            for each in oldest_first[:-MOST_CONNECTIONS]:
-                each.cancel()
+            for connection in oldest_first[:-MOST_CONNECTIONS]:
+                connection.cancel()
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(converse, stream, scope)
                 async with stream:  # hypercorn shields its sends, which only closing interrupts.

@@ -76,5 +76,5 @@ async def _items(api: Api, kind: ApiKind[Any]) -> list[bytes]:
             )
         ]
     opening = msgspec.json.encode({"apiVersion": api_version, "kind": kind.name})[:-1] + b","
-    found = (each for each in listing.objects.values() if not isinstance(each, Unreadable))
-    return [opening + each.json[1:] for each in found]
+    found = (stored for stored in listing.objects.values() if not isinstance(stored, Unreadable))
+    return [opening + saved.json[1:] for saved in found]

@@ -51,7 +51,7 @@ def snapshots(
             answer = await ask(pipeline.queries, kinds, newer_than)
             while more := required_kinds(state_of(answer.snapshot)):
                 whole = (
-                    kind for kind in KINDS if any(kind.resource == each.resource for each in more)
+                    kind for kind in KINDS if any(kind.resource == other.resource for other in more)
                 )
                 answer = await ask(pipeline.queries, tuple(whole))
             return answer

@@ -35,8 +35,13 @@ def fit_headlines(document: FitDocument) -> Iterator[str]:
 def workloads_table(document: FitDocument) -> Table:
     """A lone one would only repeat the headline."""
     rows = [
-        (f"{each.kind}/{each.name}", each.role or NONE, each.requested, each.placed)
-        for each in document.workloads
+        (
+            f"{workload.kind}/{workload.name}",
+            workload.role or NONE,
+            workload.requested,
+            workload.placed,
+        )
+        for workload in document.workloads
     ]
     return Table(["WORKLOAD", "ROLE", "REQUESTED", "PLACED"], rows if len(rows) > 1 else [])
 

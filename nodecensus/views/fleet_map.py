@@ -83,14 +83,18 @@ def _groups(cluster_state: ClusterState, typical: TypicalPods, label: str) -> li
 
 
 def _tiles(state: NodeState, typical: TypicalPods) -> Iterator[Tile]:
-    for model, each in state.info.accelerators.items():
+    for model, accelerator in state.info.accelerators.items():
         devices = Counter[DeviceState]()
-        if each.free is None:
-            devices["unknown"] = each.count
+        if accelerator.free is None:
+            devices["unknown"] = accelerator.count
         else:
-            devices["used"] = each.count - each.free  # Also those that an overlapping cut blocks.
-            devices[typical.cause(state, model)] = each.free
-        devices["unhealthy"] = units_short(each)
-        family = (each.family or model) + ("" if each.kind == "whole" else f" {each.kind}")
+            devices["used"] = (
+                accelerator.count - accelerator.free
+            )  # Also those that an overlapping cut blocks.
+            devices[typical.cause(state, model)] = accelerator.free
+        devices["unhealthy"] = units_short(accelerator)
+        family = (accelerator.family or model) + (
+            "" if accelerator.kind == "whole" else f" {accelerator.kind}"
+        )
         if devices.total():
             yield Tile(state.node.name, family, +devices)

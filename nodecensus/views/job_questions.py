@@ -102,7 +102,7 @@ class OfAJob(OfDevices[D], frozen=True, kw_only=True):
             manifests=self.manifests,
             wanted=self.wanted(),
             count=self.count or 1,
-            tolerations=[parse_toleration(each) for each in self.tolerate],
+            tolerations=[parse_toleration(text) for text in self.tolerate],
             cpu=self.cpu,
             memory=self.memory,
             replicas=self.replicas,

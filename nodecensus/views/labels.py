@@ -60,7 +60,7 @@ def labels_document(
         if plan.changes
     ]
     held = [
-        HeldRemoval(node.name, [each.key for each in plan.held])
+        HeldRemoval(node.name, [change.key for change in plan.held])
         for node, plan in plans
         if plan.held
     ]
@@ -72,15 +72,15 @@ def labels_table(plans: Plans, wide: bool) -> Table:
     header = ["NODE", "ACTION", "LABEL", "CURRENT", "REASON"]
     shown, rows = len(header) if wide else 3, []
     for node, plan in plans:
-        for each in (*plan.changes, *plan.held):
-            if each.held:
-                action, label = "hold", each.key
-            elif each.value is None:
-                action, label = "remove", each.key
+        for change in (*plan.changes, *plan.held):
+            if change.held:
+                action, label = "hold", change.key
+            elif change.value is None:
+                action, label = "remove", change.key
             else:
-                action, label = "set", f"{each.key}={each.value}"
-            current = node.labels.get(each.key, NONE)
-            rows.append([node.name, action, label, current, each.reason][:shown])
+                action, label = "set", f"{change.key}={change.value}"
+            current = node.labels.get(change.key, NONE)
+            rows.append([node.name, action, label, current, change.reason][:shown])
     return Table(
         header[:shown], rows, "No label needs to change.", [f"node/{row[0]}" for row in rows]
     )

@@ -40,8 +40,8 @@ def plan_document(
     if not shows_names:
         plan = without_names(plan)
     moves = [
-        {"pod": each.pod, "owner": each.owner, "from": each.source, "to": each.to}
-        for each in plan.moves
+        {"pod": move.pod, "owner": move.owner, "from": move.source, "to": move.to}
+        for move in plan.moves
     ]
     fields: dict[str, Any] = fields_of(plan) | {
         "moves": moves,
@@ -53,11 +53,13 @@ def plan_document(
 
 
 def moves_table(document: PlanDocument) -> Table:
-    return Table(["POD", "OWNER", "FROM", "TO"], [list(each.values()) for each in document.moves])
+    return Table(["POD", "OWNER", "FROM", "TO"], [list(move.values()) for move in document.moves])
 
 
 def blocked_table(document: PlanDocument) -> Table:
     if document.emptied:
-        rows = [(each.pod, each.on_drain, each.reason) for each in document.blocked]
+        rows = [(stays.pod, stays.on_drain, stays.reason) for stays in document.blocked]
         return Table(["POD", "A DRAIN", "BECAUSE"], rows)
-    return Table(["POD", "STAYS BECAUSE"], [(each.pod, each.reason) for each in document.blocked])
+    return Table(
+        ["POD", "STAYS BECAUSE"], [(stays.pod, stays.reason) for stays in document.blocked]
+    )

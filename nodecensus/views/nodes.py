@@ -93,17 +93,19 @@ def absent_device_warnings(snapshot: Snapshot, wanted: DeviceFilter) -> list[str
         return []
     entries = [entry for node in snapshot.nodes.values() for entry in node.accelerators.items()]
     models = {model for model, _ in entries}
-    families = {each.family for _, each in entries if each.family}
+    families = {entry.family for _, entry in entries if entry.family}
     if wanted.model and wanted.model not in models:
         of_family = DeviceFilter(family=wanted.model)
-        if kin := sorted({model for model, each in entries if of_family.takes(model, each)}):
+        if kin := sorted({model for model, entry in entries if of_family.takes(model, entry)}):
             return [f"{wanted.model} is a family, with the models {listed(kin)}; use --family"]
         return [f"no node has {wanted.model}{suggest(wanted.model, models)}"]
     if wanted.family and wanted.family.casefold() not in map(str.casefold, families):
         return [f"no node has the family {wanted.family}{suggest(wanted.family, families)}"]
     any_size = replace(wanted, min_memory_gb=None)
     unsized = {
-        model for model, each in entries if each.memory_gb is None and any_size.takes(model, each)
+        model
+        for model, entry in entries
+        if entry.memory_gb is None and any_size.takes(model, entry)
     }
     if wanted.min_memory_gb is not None and unsized:
         return [f"left out, as their memory is unknown: {listed(sorted(unsized))}"]
@@ -126,8 +128,8 @@ def _name_warnings(snapshot: Snapshot, names: Sequence[str]) -> list[str]:
 
 def _without_usage(info: NodeInfo) -> NodeInfo:
     accelerators = {
-        model: dataclasses.replace(each, used=None, free=None)
-        for model, each in info.accelerators.items()
+        model: dataclasses.replace(accelerator, used=None, free=None)
+        for model, accelerator in info.accelerators.items()
     }
     return dataclasses.replace(info, accelerators=accelerators)
 
@@ -154,7 +156,7 @@ def _status(info: NodeInfo, accelerator: Accelerator) -> str:
     parts = ["Ready" if info.ready else "NotReady"]
     if not info.schedulable:
         parts.append("SchedulingDisabled")
-    if keys := [each.key for each in info.taints if _is_news(each, info)]:
+    if keys := [taint.key for taint in info.taints if _is_news(taint, info)]:
         parts.append(f"Tainted={'+'.join(dict.fromkeys(keys))}")
     if accelerator.capacity > accelerator.count:
         parts.append(f"Unhealthy={accelerator.capacity - accelerator.count}")
@@ -169,6 +171,6 @@ def _is_news(taint: Taint, info: NodeInfo) -> bool:
     is_routine = (
         taint.effect == "NoSchedule"
         and taint.value in ("", "true", "present")
-        and any(taint.key == each.resource for each in info.accelerators.values())
+        and any(taint.key == accelerator.resource for accelerator in info.accelerators.values())
     )
     return taint.blocks_scheduling and not is_cordon and not is_routine

@@ -36,7 +36,7 @@ def pending_document(
     snapshot: Snapshot, namespace: str | None, shows_names: bool
 ) -> PendingDocument:
     cluster_state = state_of(snapshot)
-    rows = [PendingRow(**fields_of(each)) for each in snapshot.pending(namespace)]
+    rows = [PendingRow(**fields_of(waiting)) for waiting in snapshot.pending(namespace)]
     if not shows_names:
         rows = [replace(row, namespace=None, owner=None) for row in rows]
     unread = [kind.resource for kind in WORKLOADS if cluster_state.cluster.is_unavailable(kind)]

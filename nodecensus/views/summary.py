@@ -84,8 +84,8 @@ def summary_rows(document: SummaryDocument) -> Sequence[ModelSummary | FamilySum
 
 def with_rows_in_order(document: SummaryDocument, order: Sequence[int]) -> SummaryDocument:
     if isinstance(document, FamiliesDocument):
-        return replace(document, families=tuple(document.families[each] for each in order))
-    return replace(document, models=tuple(document.models[each] for each in order))
+        return replace(document, families=tuple(document.families[family] for family in order))
+    return replace(document, models=tuple(document.models[model] for model in order))
 
 
 def summary_footer(document: SummaryDocument) -> Iterator[str]:

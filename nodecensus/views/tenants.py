@@ -20,10 +20,10 @@ def tenants_table(document: TenantsDocument) -> Table:
     rows = []
     for tenant, models in document.tenants.items():
         for model, first in models.items():
-            for each in (first, *first.other_kinds):
-                quota = NONE if each.quota is None else each.quota
+            for share in (first, *first.other_kinds):
+                quota = NONE if share.quota is None else share.quota
                 rows.append(
-                    (tenant, model, each.kind, each.total, each.used, quota, each.available)
+                    (tenant, model, share.kind, share.total, share.used, quota, share.available)
                 )
     header = ["TENANT", "MODEL", "KIND", "TOTAL", "USED", "QUOTA", "AVAILABLE"]
     return Table(header, rows, "No tenant has any accelerators.")

@@ -23,11 +23,11 @@ def set_defaults(pod: AdmissionRequest) -> None:
     for limit_range in pod.cluster.in_namespace(LIMIT_RANGES, pod.namespace):
         requests: dict[str, str] = {}
         limits: dict[str, str] = {}
-        for each in limit_range.limits:
-            if each.type == "Container":
+        for limit in limit_range.limits:
+            if limit.type == "Container":
                 # A stored LimitRange has these filled in from each other. One in a file hasn't.
-                limits |= each.max | each.default
-                requests |= each.min | each.max | each.default | each.default_request
+                limits |= limit.max | limit.default
+                requests |= limit.min | limit.max | limit.default | limit.default_request
         for container in pod.containers:
             own = container.resources
             container.resources = Resources(requests | own.requests, limits | own.limits)
@@ -49,8 +49,8 @@ def check_bounds(pod: AdmissionRequest) -> None:
 def _subjects(pod: AdmissionRequest, of_type: str) -> Iterator[tuple[_Amounts, _Amounts]]:
     """Yield the requests and the limits of each thing that such bounds apply to."""
     if of_type == "Container":
-        for each in pod.containers:
-            yield in_milli(each.resources.requests), in_milli(each.resources.limits)
+        for container in pod.containers:
+            yield in_milli(container.resources.requests), in_milli(container.resources.limits)
     elif of_type == "Pod":
         yield requests_in_milli(pod.spec), limits_in_milli(pod.spec)
     elif of_type == "PersistentVolumeClaim":

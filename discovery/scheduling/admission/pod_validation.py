@@ -13,7 +13,7 @@ from nodecensus.discovery.scheduling.rejection import RefusedError
 def check(pod: AdmissionRequest) -> None:
     if pod.is_synthetic:
         return
-    for resources in (pod.spec.resources, *(each.resources for each in pod.containers)):
+    for resources in (pod.spec.resources, *(container.resources for container in pod.containers)):
         limits = in_milli(resources.limits)
         for name, request in in_milli(resources.requests).items():
             if request > limits.get(name, request):

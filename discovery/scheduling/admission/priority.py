@@ -16,8 +16,10 @@ _BUILT_IN = {
 def resolve(pod: AdmissionRequest) -> None:
     spec, classes = pod.spec, {**_BUILT_IN, **pod.cluster.all(PRIORITY_CLASSES)}
     name = spec.priority_class_name
-    defaults = [each for each in classes.values() if each.is_default]
-    found = classes.get(name) if name else min(defaults, key=lambda each: each.value, default=None)
+    defaults = [found for found in classes.values() if found.is_default]
+    found = (
+        classes.get(name) if name else min(defaults, key=lambda found: found.value, default=None)
+    )
     if found is None and name:
         if pod.caveats.note_if_unknown(pod.cluster, PRIORITY_CLASSES, name):
             return

@@ -26,5 +26,5 @@ class AdmissionRequest(msgspec.Struct):
 
     @property
     def own_volumes(self) -> list[VolumeRequest]:
-        ephemeral = (each.ephemeral for each in self.spec.volumes if each.ephemeral)
-        return [each.volume_claim_template.spec.slim() for each in ephemeral]
+        ephemeral = (volume.ephemeral for volume in self.spec.volumes if volume.ephemeral)
+        return [volume.volume_claim_template.spec.slim() for volume in ephemeral]

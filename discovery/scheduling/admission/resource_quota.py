@@ -42,9 +42,9 @@ def usage_of_claim(spec: ClaimSpec) -> QuotaUsage:
     usage = QuotaUsage({"count/resourceclaims.resource.k8s.io": ONE})
     for alternatives in spec.requests:
         at_worst = QuotaUsage()
-        for each in alternatives:
-            name = f"{each.device_class}.deviceclass.resource.k8s.io/devices"
-            at_worst |= QuotaUsage({name: ONE * (each.count or MOST_DEVICES_IN_A_CLAIM)})
+        for alternative in alternatives:
+            name = f"{alternative.device_class}.deviceclass.resource.k8s.io/devices"
+            at_worst |= QuotaUsage({name: ONE * (alternative.count or MOST_DEVICES_IN_A_CLAIM)})
         usage += at_worst
     return usage
 
@@ -110,12 +110,12 @@ def _is_in_scope(pod: AdmissionRequest, scope: Requirement) -> bool:
         return scope.matches({scope.key: name} if name else {})
     if scope.key == _CROSS_NAMESPACE:
         terms = (*spec.affinity.pod_affinity.required, *spec.affinity.pod_anti_affinity.required)
-        crosses = any(each.namespaces or each.namespace_selector for each in terms)
+        crosses = any(term.namespaces or term.namespace_selector for term in terms)
         if not crosses:
             pod.caveats.add(Assumed.NO_CROSS_NAMESPACE_AFFINITY)
         return crosses
     amounts = requests_in_milli(spec), limits_in_milli(spec)
-    asks = any(each.get(resource) for each in amounts for resource in _COMPUTE)
+    asks = any(amount.get(resource) for amount in amounts for resource in _COMPUTE)
     has_deadline = spec.active_deadline_seconds is not None
     return {
         "BestEffort": not asks,

@@ -22,7 +22,7 @@ class AllocatedDevices:
         """Tell whether a claim has all of it."""
         if candidate.device.default_share is None:
             return self._is_held(candidate.id)
-        return any(each.share is None for each in self._allocations(candidate.id))
+        return any(allocation.share is None for allocation in self._allocations(candidate.id))
 
     def offer(self, candidate: IndexedDevice, request: DeviceRequest) -> Allocation | None:
         """Return what the request would take of a device that is not gone, if that is left."""
@@ -54,7 +54,12 @@ class AllocatedDevices:
 
     def _allocations(self, device: DeviceId) -> list[Allocation]:
         claims = self._claims.get(device, {}).values()
-        earlier = [each for claim in claims for each in claim.allocations if each.device == device]
+        earlier = [
+            allocation
+            for claim in claims
+            for allocation in claim.allocations
+            if allocation.device == device
+        ]
         return earlier + self._taken.get(device, [])
 
     def _share(self, candidate: IndexedDevice, asked: Mapping[str, int]) -> dict[str, int] | None:
@@ -65,7 +70,7 @@ class AllocatedDevices:
                 return None
             share[name] = rounded
         for name, amount in share.items():
-            used = sum(each.share.get(name, 0) for each in others if each.share)
+            used = sum(other.share.get(name, 0) for other in others if other.share)
             if used + amount > device.capacity[name]:
                 return None
         return share
@@ -75,7 +80,7 @@ class AllocatedDevices:
             return True
         consumed, counters = self._consumed_in(candidate.id.pool_id), self._index.counters
         needs = candidate.consumption()
-        return all(consumed[each] + amount <= counters.get(each, 0) for each, amount in needs)
+        return all(consumed[need] + amount <= counters.get(need, 0) for need, amount in needs)
 
     def _consume(self, candidate: IndexedDevice, sign: int) -> None:
         for counter, amount in candidate.consumption():
@@ -84,7 +89,7 @@ class AllocatedDevices:
     def _consumed_in(self, pool: PoolId) -> Counter[CounterId]:
         if pool not in self._consumed:
             self._consumed[pool] = consumed = Counter[CounterId]()
-            for each in self._index.consumers[pool]:
-                if each.id in self._claims:
-                    consumed.update(dict(each.consumption()))
+            for consumer in self._index.consumers[pool]:
+                if consumer.id in self._claims:
+                    consumed.update(dict(consumer.consumption()))
         return self._consumed[pool]

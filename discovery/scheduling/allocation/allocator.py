@@ -76,19 +76,22 @@ class Allocator:
             else []
         )
         if not all(
-            _Search(self, self._trial, node).satisfy(each) for each in (*alone, claim_requests)
+            _Search(self, self._trial, node).satisfy(attempt)
+            for attempt in (*alone, claim_requests)
         ):
             return None
-        return [_allocated(*each, node) for each in zip(claims, chosen, strict=True)]
+        return [_allocated(*pair, node) for pair in zip(claims, chosen, strict=True)]
 
     def selects(self, request: DeviceRequest, candidate: IndexedDevice) -> bool:
         key = request.device_class, request.selectors
         if (selectors := self._selectors.get(key)) is None:
             of_class = self._trial.cluster.all(DEVICE_CLASSES)[request.device_class].selectors
             compiled = map(self._compile, (*of_class, *request.selectors))
-            selectors = self._selectors[key] = [each for each in compiled if each]
+            selectors = self._selectors[key] = [program for program in compiled if program]
         try:
-            return all(each.selects(candidate.id.driver, candidate.device) for each in selectors)
+            return all(
+                selector.selects(candidate.id.driver, candidate.device) for selector in selectors
+            )
         except TooCostlyError:
             self._trial.effort.spend(MOST_STEPS_ON_A_NODE)
             raise SearchTooLongError from None
@@ -134,7 +137,9 @@ class _Search:
         for request in claim_requests[0].alternatives:
             candidates, count = self._candidates, request.count
             if count is None:
-                candidates = [each for each in candidates if self._selects(request, each)]
+                candidates = [
+                    candidate for candidate in candidates if self._selects(request, candidate)
+                ]
                 count = len(candidates)
             fits_in_claim = 0 < count <= MOST_DEVICES_IN_A_CLAIM - len(claim_requests[0].chosen)
             if fits_in_claim and self._choose(claim_requests, request, candidates, count):
@@ -186,14 +191,16 @@ class _Search:
 def _keeps_constraints(
     claim_request: _ClaimRequest, request: DeviceRequest, candidate: IndexedDevice
 ) -> bool:
-    for constraint in (each for each in claim_request.constraints if each.covers(request)):
+    for constraint in (
+        constraint for constraint in claim_request.constraints if constraint.covers(request)
+    ):
         name = constraint.match_attribute or constraint.distinct_attribute
         own = _attribute(candidate, name)
         others = (
-            each.candidate for each in claim_request.chosen if constraint.covers(each.request)
+            choice.candidate for choice in claim_request.chosen if constraint.covers(choice.request)
         )
         must_match = bool(constraint.match_attribute)
-        if own is None or any((_attribute(each, name) == own) != must_match for each in others):
+        if own is None or any((_attribute(other, name) == own) != must_match for other in others):
             return False
     return True
 
@@ -203,9 +210,9 @@ def _attribute(candidate: IndexedDevice, qualified_name: str) -> Attribute | Non
 
 
 def _allocated(claim: ResourceClaim, chosen: list[_Choice], node: Node) -> ResourceClaim:
-    devices = [each.candidate.device for each in chosen]
+    devices = [choice.candidate.device for choice in chosen]
     limits = {device.nodes for device in devices} - {None}
     is_local = len(limits) > 1 or any(device.node for device in devices)
     nodes: NodeTerms = only_node(node.name) if is_local else next(iter(limits), None)
-    allocations = tuple(each.allocation for each in chosen if not each.request.admin_access)
+    allocations = tuple(choice.allocation for choice in chosen if not choice.request.admin_access)
     return replace(claim, allocations=allocations, is_allocated=True, nodes=nodes)

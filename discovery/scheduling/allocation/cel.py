@@ -69,14 +69,14 @@ class CelSelector:
         names = self._names
         return tuple(
             [
-                each
-                for each in values.items()
-                if names is None or each[0].rpartition("/")[2] in names
+                pair
+                for pair in values.items()
+                if names is None or pair[0].rpartition("/")[2] in names
             ]
         )
 
     def _evaluate(self, driver: str, device: Device) -> bool:
-        attributes = {name: _value(each) for name, each in device.attributes.items()}
+        attributes = {name: _value(attribute) for name, attribute in device.attributes.items()}
         capacity = {name: quantity_of(units * 1000) for name, units in device.capacity.items()}
         described = {
             "driver": driver,
@@ -126,15 +126,15 @@ def _environment() -> Any:
     of = cel.Type
     types = {list: of.List(of.DYN), str: of.STRING, bool: of.BOOL, int: of.INT, float: of.DOUBLE}
     overloads = defaultdict(list)
-    for number, each in enumerate(FUNCTIONS):
-        parameters = [types[parameter] for parameter in each.parameters]
-        overloads[each.name].append(
+    for number, function in enumerate(FUNCTIONS):
+        parameters = [types[parameter] for parameter in function.parameters]
+        overloads[function.name].append(
             cel.Overload(
-                f"{each.name}_{number}",
-                types[each.result],
+                f"{function.name}_{number}",
+                types[function.result],
                 parameters,
-                each.is_method,
-                each.implementation,
+                function.is_method,
+                function.implementation,
             )
         )
     return cel.NewEnv(
@@ -145,5 +145,5 @@ def _environment() -> Any:
             ext_optional.ExtOptional(),
             ext_lists.ExtLists(),
         ],
-        functions=[cel.FunctionDecl(name, each) for name, each in overloads.items()],
+        functions=[cel.FunctionDecl(name, overload) for name, overload in overloads.items()],
     )

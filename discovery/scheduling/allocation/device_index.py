@@ -21,7 +21,8 @@ class IndexedDevice(msgspec.Struct, frozen=True, eq=False, gc=False):
     def consumption(self) -> list[tuple[CounterId, int]]:
         pool = self.id.pool_id
         return [
-            ((pool, each.counter_set, each.counter), each.amount) for each in self.device.consumes
+            ((pool, counter_set.counter_set, counter_set.counter), counter_set.amount)
+            for counter_set in self.device.consumes
         ]
 
 
@@ -32,23 +33,25 @@ class DeviceIndex:
         self.counters: dict[CounterId, int] = {}
         self.consumers: dict[PoolId, list[IndexedDevice]] = defaultdict(list)  # Of counters.
 
-        slices = sorted(cluster.all(SLICES).values(), key=lambda each: (each.pool_id, each.key))
+        slices = sorted(cluster.all(SLICES).values(), key=lambda found: (found.pool_id, found.key))
         newest: dict[PoolId, int] = defaultdict(int)
-        for each in slices:
-            newest[each.pool_id] = max(newest[each.pool_id], each.generation)
+        for found in slices:
+            newest[found.pool_id] = max(newest[found.pool_id], found.generation)
         by_pool = cluster.taint_rules_by_pool if cluster.knows(TAINT_RULES) else {}
-        for each in (each for each in slices if each.generation == newest[each.pool_id]):
-            rules = [rule for pool in (None, each.pool) for rule in by_pool.get(pool, {}).values()]
-            is_complete = each.pool_id not in cluster.incomplete_pools
-            for counter_set, counter, amount in each.shared_counters:
-                self.counters[each.pool_id, counter_set, counter] = amount
-            for device in each.devices:
-                device_id = DeviceId(each.driver, each.pool, device.name)
+        for current in (found for found in slices if found.generation == newest[found.pool_id]):
+            rules = [
+                rule for pool in (None, current.pool) for rule in by_pool.get(pool, {}).values()
+            ]
+            is_complete = current.pool_id not in cluster.incomplete_pools
+            for counter_set, counter, amount in current.shared_counters:
+                self.counters[current.pool_id, counter_set, counter] = amount
+            for device in current.devices:
+                device_id = DeviceId(current.driver, current.pool, device.name)
                 ruled = (rule.taint for rule in rules if rule.selects(device_id))
                 self._add(IndexedDevice(device_id, device, (*device.taints, *ruled), is_complete))
 
     def reached_from(self, node: Node) -> list[IndexedDevice]:
-        roaming = [each for each in self.roaming if reaches(each.device.nodes, node)]
+        roaming = [candidate for candidate in self.roaming if reaches(candidate.device.nodes, node)]
         return self._by_node.get(node.name, []) + roaming
 
     def _add(self, candidate: IndexedDevice) -> None:

@@ -51,16 +51,16 @@ class DynamicResources(Filter):
         if cluster.is_unavailable(TAINT_RULES):
             self.caveats.add(Assumed.NO_TAINT_RULE)
         self._reach: list[NodeTerms] = []  # Of the claims that are allocated.
-        self._unallocated = [ResourceClaim(_OWN, (), spec=each) for each in replica.own_claims]
+        self._unallocated = [ResourceClaim(_OWN, (), spec=claim) for claim in replica.own_claims]
         for claim in filter(None, map(self._claim_for, dict.fromkeys(replica.spec.claims))):
             if claim.is_allocated:
                 self._reach.append(claim.nodes)
             elif claim.key == _OWN or claim not in self._unallocated:
                 self._unallocated.append(claim)
         self._allocator = Allocator(self.trial, self.caveats)
-        self._unallocated = [each for each in self._unallocated if self._has_classes(each.spec)]
+        self._unallocated = [claim for claim in self._unallocated if self._has_classes(claim.spec)]
         self.one_at_a_time = True
-        shared = [each for each in self._unallocated if each.key != _OWN]
+        shared = [claim for claim in self._unallocated if claim.key != _OWN]
         self.anchors = [NODE_NAME] if shared else []
         has_own = len(shared) < len(self._unallocated) or bool(replica.device_classes)
         self.hides_room = has_own
@@ -95,7 +95,7 @@ class DynamicResources(Filter):
             if claim.key == _OWN:
                 claim = replace(claim, key=self.trial.unused_key(self.replica.namespace))
             else:
-                self._unallocated = [each for each in self._unallocated if each.key != claim.key]
+                self._unallocated = [other for other in self._unallocated if other.key != claim.key]
                 self._reach.append(claim.nodes)
             self.trial.allocate(claim, state.node.name)
 
@@ -118,7 +118,9 @@ class DynamicResources(Filter):
     def _has_classes(self, spec: ClaimSpec) -> bool:
         """Without its class, we can't even tell which driver's devices a request means."""
         cluster, known = self.trial.cluster, True
-        for request in (each for alternatives in spec.requests for each in alternatives):
+        for request in (
+            alternative for alternatives in spec.requests for alternative in alternatives
+        ):
             name = request.device_class
             if name not in cluster.all(DEVICE_CLASSES):
                 if not self.caveats.note_if_unknown(cluster, DEVICE_CLASSES, name):

@@ -50,7 +50,7 @@ class _Domains:
 
     def pods_at(self, node: Node) -> dict[str, Pod]:
         domains = ((key, node.labels[key]) for key in sorted(self._keys) if key in node.labels)
-        return {key: pod for each in domains for key, pod in self._stored[each].items()}
+        return {key: pod for domain in domains for key, pod in self._stored[domain].items()}
 
     def has(self, key: str, node: Node) -> bool:
         return key in node.labels and self._pods[key, node.labels[key]] > 0
@@ -73,15 +73,15 @@ class InterPodAffinity(Filter):
         for resident, node in residents:
             self.update_with_pod(resident, node, +1)
 
-        self._seeks_itself = all(self._selects(each, replica, replica) for each in self._affinity)
+        self._seeks_itself = all(self._selects(term, replica, replica) for term in self._affinity)
         self._keeps_apart = [
-            each.topology_key
-            for each in self._anti_affinity
-            if self._selects(each, replica, replica)
+            term.topology_key
+            for term in self._anti_affinity
+            if self._selects(term, replica, replica)
         ]
         self.couplings = sum(key != HOSTNAME for key in self._keeps_apart)
         if not self._seeks_running_pods:
-            self.anchors = [each.topology_key for each in self._affinity]
+            self.anchors = [term.topology_key for term in self._affinity]
         return self.one_at_a_time or self._avoiding_us.total > 0 or bool(trial.derived(nominees))
 
     def seeks(self, resident: Resident) -> bool:
@@ -140,7 +140,9 @@ class InterPodAffinity(Filter):
     def _selects_namespace(self, selector: Selector, name: str) -> bool:
         cluster = self.trial.cluster
         namespace = cluster.all(NAMESPACES).get(name)
-        needs_labels = namespace is None and any(each.key != _NAME_LABEL for each in selector)
+        needs_labels = namespace is None and any(
+            requirement.key != _NAME_LABEL for requirement in selector
+        )
         if needs_labels and (why := cluster.why_unknown(NAMESPACES, name)):
             self.caveats.add(EitherWay.NAMESPACE_SELECTOR, why=why)
         return selects(selector, {**(namespace.labels if namespace else {}), _NAME_LABEL: name})

@@ -22,7 +22,7 @@ class NamedNodes(Filter):
     def pre_filter(self) -> bool:
         self._names: set[str] = set()
         for term in self.replica.spec.node_affinity or ():
-            named = [set(each.values) for each in term.match_fields if each.operator == "In"]
+            named = [set(field.values) for field in term.match_fields if field.operator == "In"]
             if not named:
                 return False
             self._names |= set.intersection(*named)

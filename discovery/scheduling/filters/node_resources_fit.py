@@ -45,7 +45,7 @@ class NodeResourcesFit(Filter):
             left = {**left, entry.resource: entry.free or 0}
             return [*requests, (entry.resource, devices.count)], left
         served = self.replica.served_by_dra(state.node)
-        return [each for each in requests if each[0] not in served], left
+        return [request for request in requests if request[0] not in served], left
 
 
 @lru_cache(maxsize=4096)  # Most nodes lack the same.
@@ -72,5 +72,9 @@ def held_by(pod: Pod, state: NodeState, resource: str) -> int:
     if resource in pod.spec.requests or not state.holdings:
         return pod.spec.requests.get(resource, 0)
     models = [offer.model for offer in state.offers if offer.resource == resource]
-    held = (each for each in state.holdings if each.model in models and pod.key in each.holders)
-    return sum(math.ceil(each.units) for each in held)
+    held = (
+        holding
+        for holding in state.holdings
+        if holding.model in models and pod.key in holding.holders
+    )
+    return sum(math.ceil(holding.units) for holding in held)

@@ -57,20 +57,20 @@ class PodTopologySpread(Filter):
         constraints = self.replica.spec.spread
         if not constraints:
             return False
-        self._keys = [each.topology_key for each in constraints]
+        self._keys = [constraint.topology_key for constraint in constraints]
         nodes = [state.node for state in self.trial.states(self.trial.nodes)]
         self.trial.effort.spend(len(nodes))
         labelled = [node for node in nodes if all(key in node.labels for key in self._keys)]
-        self._spreads = [_Spread(each, self.replica, labelled) for each in constraints]
+        self._spreads = [_Spread(constraint, self.replica, labelled) for constraint in constraints]
         for resident, node in self.trial.residents(self._concerns):
             self.update_with_pod(resident, node, +1)
         self.one_at_a_time = True
-        self.couplings = sum(each.selects_itself for each in self._spreads)
+        self.couplings = sum(spread.selects_itself for spread in self._spreads)
         return True
 
     def update_with_pod(self, resident: Resident, node: Node, change: int) -> None:
-        for each in self._spreads:
-            each.update_with_pod(resident, node, change)
+        for spread in self._spreads:
+            spread.update_with_pod(resident, node, change)
 
     def filter(self, state: NodeState) -> Rejections:
         for key, spread in zip(self._keys, self._spreads, strict=True):
@@ -85,4 +85,4 @@ class PodTopologySpread(Filter):
         return filter(self._concerns, pods) if rejection.eviction_could_help else ()
 
     def _concerns(self, resident: Resident) -> bool:
-        return any(each.selects(resident) for each in self._spreads)
+        return any(spread.selects(resident) for spread in self._spreads)

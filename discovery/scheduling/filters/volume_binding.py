@@ -61,11 +61,13 @@ class VolumeBinding(Filter):
                 self._sort(claim, is_shared=True)
         for own in replica.spec.own_volumes:
             self._sort(VolumeClaim(own.request, is_new=True, key=own.name), is_shared=False)
-        self._unbound.sort(key=lambda each: each.claim.request.size)
+        self._unbound.sort(key=lambda unbound: unbound.claim.request.size)
         self.one_at_a_time = bool(self._unbound)
-        if any(each.is_shared for each in self._unbound):
+        if any(unbound.is_shared for unbound in self._unbound):
             self.anchors = [ZONE, NODE_NAME]
-        self.couplings = sum(not each.is_shared and self._has_free(each) for each in self._unbound)
+        self.couplings = sum(
+            not unbound.is_shared and self._has_free(unbound) for unbound in self._unbound
+        )
         return bool(self._bound or self._unbound or self._lacks_a_volume)
 
     def filter(self, state: NodeState) -> Rejections:
@@ -126,7 +128,7 @@ class VolumeBinding(Filter):
         if not claim.is_new or not (provisions or self._has_free(unbound)):
             message = "pod has unbound immediate PersistentVolumeClaims"
             raise UnschedulableError(Code.VOLUME_BINDING, message, _reference(claim))
-        if provisions or any(each.nodes for each in self._free().all if unbound.takes(each)):
+        if provisions or any(volume.nodes for volume in self._free().all if unbound.takes(volume)):
             self.caveats.add(Unchecked.IMMEDIATE_VOLUME, claim=Own(claim.name))
 
     def _bindings(self, node: Node) -> list[tuple[_Unbound, Volume | None]] | None:
@@ -136,7 +138,7 @@ class VolumeBinding(Filter):
             if unbound.claim.selected_node not in (None, node.name):
                 return None
             chosen = [volume for _, volume in bindings]
-            free = (each for each in self._free().reached_from(node) if each not in chosen)
+            free = (volume for volume in self._free().reached_from(node) if volume not in chosen)
             volume = self._smallest(unbound, free)
             if volume is None and not unbound.can_be_provisioned_for(node):
                 return None
@@ -145,8 +147,10 @@ class VolumeBinding(Filter):
 
     def _smallest(self, unbound: _Unbound, volumes: Iterable[Volume]) -> Volume | None:
         """One that is reserved for the claim comes first."""
-        usable = (each for each in volumes if each.key not in self._taken and unbound.takes(each))
-        return min(usable, key=lambda each: (each.claim is None, each.size), default=None)
+        usable = (
+            volume for volume in volumes if volume.key not in self._taken and unbound.takes(volume)
+        )
+        return min(usable, key=lambda volume: (volume.claim is None, volume.size), default=None)
 
     def _provisioned(self, unbound: _Unbound, node: Node) -> Volume:
         assert unbound.storage_class is not None

@@ -47,7 +47,7 @@ class VolumeRestrictions(Filter):
             return False
         self._users = 0
         self._mounted_on: dict[str, set[str]] = {name: set() for name in self._for_one_node}
-        for resident, node in self.trial.residents(lambda each: bool(each.spec.volume_claims)):
+        for resident, node in self.trial.residents(lambda pod: bool(pod.spec.volume_claims)):
             self.update_with_pod(resident, node, +1)
         return True
 
@@ -62,7 +62,11 @@ class VolumeRestrictions(Filter):
         return _IN_USE if self._users else ()
 
     def in_the_way(self, state: NodeState, rejection: Rejection) -> Iterable[Pod]:
-        return [each for each, _ in self.trial.residents(self._uses_one) if isinstance(each, Pod)]
+        return [
+            resident
+            for resident, _ in self.trial.residents(self._uses_one)
+            if isinstance(resident, Pod)
+        ]
 
     def _uses_one(self, other: Resident) -> bool:
         is_beside = other.namespace == self.replica.namespace

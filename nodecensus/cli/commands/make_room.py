@@ -45,6 +45,8 @@ def _print(reading: Reading, document: PlanDocument) -> None:
             say("", *table_lines(reading, content))
     if document.commands:
         say(
-            "", "Review these, and run them in order:", *(f"  {each}" for each in document.commands)
+            "",
+            "Review these, and run them in order:",
+            *(f"  {command}" for command in document.commands),
         )
     say(*wrapped(caveat_lines(document.unchecked, document.assumed)))

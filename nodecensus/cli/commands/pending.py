@@ -25,7 +25,7 @@ def pending(reading: Reading, namespace: str | None) -> None:
     if reading.output == "name" and any(row.owner is None for row in document.pending):
         raise InputError("-o name needs a server that runs with --show-names")
     order = row_order(pending_table(document, now), reading.sort_by)
-    document = replace(document, pending=[document.pending[each] for each in order])
+    document = replace(document, pending=[document.pending[index] for index in order])
     show(reading, document, lambda: _print(reading, pending_table(document, now)))
 
 

@@ -16,13 +16,13 @@ async function fetchPage(options = {}) {
 
 function replaceContent(element, fresh) {
   const groups = () => [...element.querySelectorAll("details")];
-  const wasOpen = new Map(groups().map((each) => [each.dataset.group, each.open]));
-  const focused = groups().find((each) => each.contains(document.activeElement))?.dataset.group;
+  const wasOpen = new Map(groups().map((group) => [group.dataset.group, group.open]));
+  const focused = groups().find((group) => group.contains(document.activeElement))?.dataset.group;
   received.set(element.id, fresh.innerHTML);
   element.replaceChildren(...fresh.childNodes);
-  for (const each of groups()) {
-    each.open = wasOpen.get(each.dataset.group) ?? each.open;
-    if (each.dataset.group === focused) each.querySelector("summary").focus({ preventScroll: true });
+  for (const group of groups()) {
+    group.open = wasOpen.get(group.dataset.group) ?? group.open;
+    if (group.dataset.group === focused) group.querySelector("summary").focus({ preventScroll: true });
   }
 }
 

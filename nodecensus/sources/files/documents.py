@@ -101,7 +101,7 @@ def printable_path(path: StrPath) -> str:
 def _yaml(content: bytes) -> Iterator[Document]:
     from nodecensus.sources.files.yaml_to_json import yaml_documents  # Slow to import.
 
-    return (Document(msgspec.Raw(each), from_yaml=True) for each in yaml_documents(content))
+    return (Document(msgspec.Raw(json), from_yaml=True) for json in yaml_documents(content))
 
 
 def read_utf8(path: StrPath) -> bytes:

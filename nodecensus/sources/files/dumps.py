@@ -155,7 +155,7 @@ class Dump:
 
     def _readable(self, kind: ApiKind[Any]) -> Iterable[Any]:
         found = self._found.get(kind, {}).values()
-        return (each for each in found if not isinstance(each, Unreadable))
+        return (stored for stored in found if not isinstance(stored, Unreadable))
 
 
 def _decoded(kind: ApiKind[Any], item: Item) -> Any:
@@ -182,4 +182,6 @@ def _newest(old: Any, new: Any) -> Any:
     """An object given twice counts once: the higher resourceVersion, or else the later one."""
     if old is None or isinstance(old, Unreadable) or isinstance(new, Unreadable):
         return new
-    return max(new, old, key=lambda each: (len(each.resource_version), each.resource_version))
+    return max(
+        new, old, key=lambda version: (len(version.resource_version), version.resource_version)
+    )

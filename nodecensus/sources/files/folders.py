@@ -51,7 +51,7 @@ def is_of_another_kind(content: bytes, path_in_folder: Path) -> bool:
         starts = _JSON_START.findall(content)
     else:
         documents = filter(bytes.strip, re.split(rb"(?m)^---.*", content))
-        starts = [b"\n".join(_YAML_TYPE_LINE.findall(each)) for each in documents]
+        starts = [b"\n".join(_YAML_TYPE_LINE.findall(document)) for document in documents]
     shown = set(map(_start_shows_another_kind, starts))
     if False in shown or shown == {True}:
         return False not in shown

@@ -63,7 +63,9 @@ def load_config(source: ConfigSource) -> Config:
         return dict(pairs)
 
     with reading(source):
-        trees = [as_tree(each.json, noting_repeats) for each in documents_in(read_utf8(source))]
+        trees = [
+            as_tree(document.json, noting_repeats) for document in documents_in(read_utf8(source))
+        ]
         if len(trees) > 1:
             raise InputError(f"it has {len(trees)} documents; a config is one")
         config = _config(trees[0] if trees else {})
@@ -71,7 +73,7 @@ def load_config(source: ConfigSource) -> Config:
     problems = [f"has the key {key!r} twice, and only the last counts" for key in twice]
     if not trees:
         problems.append("is empty, so there are no rules, tenants or quotas but the defaults")
-    warnings = tuple(f"the config file {printable_path(source)} {each}" for each in problems)
+    warnings = tuple(f"the config file {printable_path(source)} {problem}" for problem in problems)
     return msgspec.structs.replace(config, warnings=warnings)
 
 
