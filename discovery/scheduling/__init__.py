@@ -1,1 +1,1 @@
-"""Where pods would be placed, as kube-scheduler would decide it."""
+"""Simulates kube-scheduler, to work out where pods would be placed."""

@@ -25,7 +25,7 @@ class Budgets:
         ]
 
     def consulted_for(self, pod: Pod) -> list[DisruptionBudget]:
-        """The eviction API looks at no budget for a pod that has not started, or is terminating."""
+        """Return the budgets that the eviction API checks: none if Pending or terminating."""
         return [] if pod.phase == "Pending" or pod.is_terminating else self.covering(pod)
 
     def drawn_by(self, pod: Pod) -> DisruptionBudget | None:
@@ -36,7 +36,7 @@ class Budgets:
         return None
 
     def exhausted_before(self, pods: Iterable[Pod]) -> dict[str, DisruptionBudget]:
-        """Return, by pod, the budget that has to refill first if they are evicted in this order."""
+        """Map each pod to the budget that would block it, if the pods are evicted in this order."""
         drawn, exhausted = Counter[str](), {}
         for pod in pods:
             if budget := self.drawn_by(pod):

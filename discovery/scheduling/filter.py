@@ -1,4 +1,4 @@
-"""What each file in `filters/` implements."""
+"""The base class of the scheduling rules in `filters/`."""
 
 import sys
 from abc import ABC, abstractmethod
@@ -13,33 +13,37 @@ from nodecensus.discovery.scheduling.pod_info import PodInfo, Resident
 from nodecensus.discovery.scheduling.rejection import Rejection, Rejections
 from nodecensus.discovery.scheduling.trial import Trial
 
-NODE_NAME = "metadata.name"  # As an anchor, it makes each node a domain of its own.
+NODE_NAME = "metadata.name"  # In `Filter.anchors`, this key keeps all replicas on one node.
 
 
 class Filter(ABC):
-    """One rule, for one replica. Work that spans nodes belongs in `pre_filter`."""
+    """One scheduling rule, applied to one replica. Cluster-wide work belongs in `pre_filter`."""
 
     def __init__(self, replica: PodInfo, trial: Trial, caveats: Caveats) -> None:
         self.replica, self.trial, self.caveats = replica, trial, caveats
-        # `pre_filter` sets these where they apply.
-        self.one_at_a_time = False  # `room` is only a bound, so each replica is judged anew.
-        self.hides_room = False  # Only trying shows how many replicas a node has room for.
-        self.anchors: list[str] = []  # Labels, of whose values the first replica fixes one for all.
-        self.couplings = 0  # Other ways in which a replica on one node takes room from another.
+        # `pre_filter` sets the attributes below, if they apply to the rule.
+        # `room` is only an upper bound, so filter again for each replica.
+        self.one_at_a_time = False
+        self.hides_room = False  # Only placing replicas shows how many fit on a node.
+        # Topology keys such as the zone. All replicas must go to the same zone as the first.
+        self.anchors: list[str] = []
+        # The number of other constraints by which a replica on one node takes room from another
+        # node, such as a topology spread constraint.
+        self.couplings = 0
 
     def pre_filter(self) -> bool:
-        """Runs once, as the scheduler's PreFilter does. Return False if the rule has no say.
+        """Prepare once, like the scheduler's PreFilter. Return False if the rule doesn't apply.
 
-        It may raise UnschedulableError, and so may `filter`.
+        Both this method and `filter` may raise UnschedulableError.
         """
         return True
 
     @abstractmethod
     def filter(self, state: NodeState) -> Rejections:
-        """Say why the node can't take one more replica. It has passed the filters before this."""
+        """Return why the node can't take one more replica. It has passed all earlier filters."""
 
     def in_the_way(self, state: NodeState, rejection: Rejection) -> Iterable[Pod]:
-        """Return the pods, on any node, whose leaving would help to lift its rejection."""
+        """Return the pods, on any node, whose eviction would help to resolve this rejection."""
         return ()
 
     def room(self, state: NodeState) -> int:
@@ -51,7 +55,7 @@ class Filter(ABC):
         return {}
 
     def reserve(self, state: NodeState) -> None:  # noqa: B027 - most rules have nothing to do.
-        """Take in the trial what else a replica needs on this node, such as its devices."""
+        """Reserve in the trial what a replica needs besides its requests, such as DRA devices."""
 
     def update_with_pod(self, resident: Resident, node: Node, change: int) -> None:  # noqa: B027
-        """Note that so many of a pod have come to a node, or with a negative number have gone."""
+        """Record that `change` copies of a pod joined the node, or left it if negative."""

@@ -1,4 +1,4 @@
-"""Runs the filters for one replica, and keeps them in step with the trial."""
+"""Runs the filters for one replica, and updates them as pods are assumed or evicted."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ class Framework:
     def __init__(self, replica: PodInfo, trial: Trial) -> None:
         self.replica, self.trial, self.caveats = replica, trial, Caveats()
         self.filters: list[Filter] = []
-        self.blocked: Rejections = ()  # If the pod can't be scheduled on any node.
+        self.blocked: Rejections = ()  # Set if the pod can't be scheduled on any node.
         try:
             made = (rule(replica, trial, self.caveats) for rule in FILTERS)
             self.filters = [rule for rule in made if rule.pre_filter()]
@@ -39,16 +39,16 @@ class Framework:
         }
 
     def rejections(self, state: NodeState) -> Rejections:
-        """As in the scheduler, these are the reasons of the first filter that has any."""
+        """Return the reasons of the first filter that rejects the node, as the scheduler does."""
         if state.node.name in self._nominees:
             with self._with_nominees(state) as crowded:
                 if rejections := self._first_rejections(crowded):
                     return rejections
-        # And without them, since they may never come: our pod's affinity must not rest on them.
+        # Check without the nominated pods too: they may never run, so affinity can't rely on them.
         return self._first_rejections(state)
 
     def sift(self, states: list[NodeState]) -> tuple[list[NodeState], dict[str, Rejections]]:
-        """As `rejections`, for many nodes. One filter at a time spares most of the calls."""
+        """Return the nodes that pass, and the others' rejections. Faster than `rejections`."""
         rejected, remaining = {}, states
         passes = [self.rejections] if self._nominees or self.blocked else self._filters
         try:
@@ -65,7 +65,7 @@ class Framework:
         return remaining, rejected
 
     def in_the_way(self, state: NodeState) -> list[tuple[Rejection, list[Pod]]]:
-        """Return each reason of the first filter that has any, with the pods that cause it."""
+        """Return each reason of the first filter that rejects the node, with the pods at fault."""
         if state.node.name in self._nominees:
             with self._with_nominees(state) as crowded:
                 return self._causes(crowded)

@@ -1,4 +1,4 @@
-"""The PersistentVolumes that a claim could be bound to, by the nodes that reach them."""
+"""The unbound PersistentVolumes, looked up by the nodes that can access them."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _Label = tuple[str, str]
 
 
 class FreeVolumes:
-    """Each node may have local volumes, so they are indexed by a label that the node must have."""
+    """An index of free volumes by required node label, as each node may have local volumes."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._by_label: dict[_Label, list[Volume]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""Indexes of a Cluster that few questions need. `Trial.derived` makes each at its first use."""
+"""Indexes of a Cluster that few questions need. `Trial.derived` builds each on first use."""
 
 from collections.abc import Hashable, Iterable
 
@@ -19,10 +19,10 @@ def anti_affine_pods_alike(cluster: Cluster) -> list[list[Pod]]:
 
 
 def _alike(pods: Iterable[Pod]) -> list[list[Pod]]:
-    """Group them by namespace, labels, anti-affinity and volume claims."""
+    """Group the pods by namespace, labels, anti-affinity and volume claims."""
     groups: dict[Hashable, list[Pod]] = {}
     for pod in pods:
-        # Replicas share these objects, and hashing them would take longer than it saves.
+        # Compare by identity: replicas share these objects, and hashing them is too slow.
         shared = id(pod.labels), id(pod.spec.pod_anti_affinity)
         groups.setdefault((pod.namespace, shared, pod.spec.volume_claims), []).append(pod)
     return list(groups.values())
@@ -54,7 +54,7 @@ def nominees(cluster: Cluster) -> dict[str, list[Pod]]:
 
 
 def nodes_by_resource(cluster: Cluster) -> dict[str, list[str]]:
-    """For the extended resources alone."""
+    """Return the names of the nodes that advertise each extended resource."""
     by_resource: dict[str, list[str]] = {}
     for node in cluster.all(NODES).values():
         for resource in filter(is_extended, node.allocatable):

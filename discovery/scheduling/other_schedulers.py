@@ -1,4 +1,4 @@
-"""Schedulers and queues that we don't model. Where one has a say, the answer is no plain yes."""
+"""Adds caveats to the answer when a scheduler or queue that we don't model is involved."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,8 @@ from nodecensus.discovery.kube.pod_spec import DEFAULT_SCHEDULER, PodSpec
 from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 
-# These qualify a request for cards. Their scheduler tells kube-scheduler to ignore them.
+# These resources refine a GPU request, for example with the GPU memory it needs. HAMi and Volcano
+# configure kube-scheduler to ignore them.
 _PARAMETERS = {
     "HAMi": (
         *("nvidia.com/gpumem*", "nvidia.com/gpucores", "nvidia.com/priority"),
@@ -24,7 +25,7 @@ _PARAMETERS = {
     "Volcano": ("volcano.sh/vgpu-memory*", "volcano.sh/vgpu-cores"),
 }
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
-# These labels and annotations, of a workload or of its pods, bring in another scheduler.
+# On a workload or its pods, these labels and annotations involve another scheduler or a queue.
 MARKS = {
     QUEUE_LABEL: Unchecked.KUEUE,
     "gpu-fraction": Unchecked.KAI,
@@ -60,7 +61,7 @@ def note_marks(marks: Mapping[str, str], caveats: Caveats) -> None:
 
 
 def note_node(replica: PodInfo, state: NodeState, caveats: Caveats) -> None:
-    """Note what else decides whether the replica gets this node's cards."""
+    """Add a caveat for each GPU sharing mechanism that may affect the replica on this node."""
     units, node = replica.units_on(state), state.node
     portions = [name for offer in state.offers for name in offer.portions]
     if units and node.registers:

@@ -16,16 +16,18 @@ _STEPS_TO_ASSUME = 20
 
 
 class Placement(msgspec.Struct):
-    replicas_by_node: Counter[str] = msgspec.field(default_factory=Counter)  # In their order.
-    refusal: Refusal | None = None  # Of the first replica that was not placed.
+    # The nodes are in the order in which they were filled.
+    replicas_by_node: Counter[str] = msgspec.field(default_factory=Counter)
+    refusal: Refusal | None = None  # Why a quota or cap refused the first unplaced replica.
     refused_cost: Cost | None = None  # What that replica would have cost on its node.
-    blocked: Rejections = ()  # As in Framework.
+    blocked: Rejections = ()  # Set if the pod can't be scheduled on any node.
     caveats: Caveats = msgspec.field(default_factory=Caveats)
-    # Each node is in one of these two, by how it stood before the first replica.
+    # A node is in `rejections` or in `rooms`, depending on whether it passed the filters before the
+    # first replica was placed.
     rejections: dict[str, Rejections] = {}
     rooms: dict[str, int] = {}
     stops: dict[str, Rejections] = {}  # Why a node that was tried took no more.
-    # As in Filter.
+    # These summarize the filters' attributes of the same names. See `Filter`.
     one_at_a_time: bool = False
     hides_room: bool = False
     anchors: list[str] = []
@@ -36,12 +38,12 @@ class Placement(msgspec.Struct):
         return self.replicas_by_node.total()
 
     def last_rejections(self) -> dict[str, Rejections]:
-        """Return why each node would not take another."""
+        """Return why each node would not take one more replica."""
         return self.rejections | self.stops
 
 
 def place(trial: Trial, nodes: Collection[str], replica: PodInfo, replicas: int) -> Placement:
-    """Assume up to `replicas`, on the tightest nodes first, so that whole nodes stay free."""
+    """Place up to `replicas` pods, on the fullest nodes first, so that whole nodes stay free."""
     if trial.effort.is_spent:
         return Placement()
     placer = Placer(trial, replica, replicas)
@@ -61,7 +63,7 @@ class Placer:
             couplings=framework.couplings,
         )
         self._trial, self._replica, self._replicas = trial, replica, replicas
-        # The API server counts a pod against its quota before any node is sought.
+        # The API server charges a pod to its ResourceQuota before the scheduler picks a node.
         self._headroom = trial.quotas.headroom(Cost(replica.tenant, {}, replica.quota_charges))
         self.unplaced = min(replicas, self._headroom.replicas)
 
@@ -75,12 +77,12 @@ class Placer:
         waiting = sorted(placement.rooms, key=self._tightness)
         if self._replica.spec.spread:
             waiting += [name for name in nodes if _is_skewed(placement.rejections.get(name))]
-        # A node that would add to the skew has another turn once other domains have caught up.
+        # Retry the nodes rejected for topology skew, as other domains may have caught up.
         while waiting and self._fill_each(waiting):
             waiting = [name for name in waiting if _is_skewed(placement.stops.get(name))]
 
     def fill(self, name: str) -> int:
-        """Put all that it takes on one node, and return how many that was."""
+        """Place as many replicas as fit on one node, and return how many were placed."""
         framework, placement, trial = self.framework, self.placement, self._trial
         before = self.unplaced
         while self.unplaced and not trial.effort.is_spent:
@@ -116,7 +118,7 @@ class Placer:
         return placement
 
     def _fill_each(self, nodes: Iterable[str]) -> bool:
-        """Tell whether some were placed, and more are wanted."""
+        """Fill the nodes in order. Return True if some replicas were placed and some remain."""
         before = self.unplaced
         for name in nodes:
             if not self.unplaced:

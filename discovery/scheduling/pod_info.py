@@ -1,4 +1,4 @@
-"""One pod to be placed: that of a manifest, or one that asks for some units of a model."""
+"""A pod to be placed, made from a manifest or from a request for some units of a model."""
 
 from collections.abc import Iterable, Mapping
 
@@ -23,13 +23,13 @@ Quantity = str | float | None
 
 
 class Devices(msgspec.Struct, frozen=True):
-    """Units of one model, under whichever resource or DRA driver each node offers it."""
+    """A request for units of one model, through any extended resource or DRA driver."""
 
     wanted: DeviceFilter
     count: int
 
     def model_on(self, state: NodeState) -> str | None:
-        """Of the node's models that would do, return the one with the most units free."""
+        """Return the node's matching model that has the most free units, or None."""
         if self.wanted.model and self.wanted.model not in state.info.accelerators:
             return None
         best, most_free = None, -1
@@ -39,7 +39,7 @@ class Devices(msgspec.Struct, frozen=True):
         return best
 
     def accelerator_on(self, state: NodeState) -> Accelerator:
-        """For a node that has such a model, as is `offer_on`."""
+        """Return the entry for `model_on`. Like `offer_on`, this needs a matching model."""
         return state.info.accelerators[self.model_on(state) or ""]
 
     def offer_on(self, state: NodeState) -> Offer:
@@ -48,21 +48,23 @@ class Devices(msgspec.Struct, frozen=True):
 
 
 class PodInfo(msgspec.Struct, frozen=True):
-    """As the API server would store it, after admission."""
+    """A pod to be placed, as the API server would store it after admission."""
 
     spec: PodSpec
-    devices: Devices | None = None  # Beside the spec's requests.
+    devices: Devices | None = None  # Requested in addition to the spec's requests.
     node_name: str | None = None
     namespace: str = "default"
     labels: Mapping[str, str] = FrozenDict()
-    tenant: str | None = None  # The namespace whose caps apply. None has only the cluster's.
+    tenant: str | None = None  # The namespace whose caps apply. If None, only cluster caps do.
     tenant_pool: Selector = ()
     quota_charges: Mapping[str, Mapping[str, int]] = {}  # Thousandths, by quota and resource.
-    device_classes: Mapping[str, str] = {}  # For its extended resources that DRA can serve.
-    lacks_tolerations: bool = False  # It may be given some that we can't know.
-    # Where it is made from stored pods.
-    stands_for: frozenset[str] = frozenset()  # Their keys. No quota or cap charges them again.
-    own_claims: tuple[ClaimSpec, ...] = ()  # Beside those that its spec names.
+    # The DeviceClass of each requested extended resource that DRA can serve.
+    device_classes: Mapping[str, str] = {}
+    lacks_tolerations: bool = False  # True if its RuntimeClass is unknown and may add tolerations.
+    # The fields below are for a replica that is made from existing pods.
+    # The keys of those pods. Quotas and caps count them already, so they aren't charged again.
+    stands_for: frozenset[str] = frozenset()
+    own_claims: tuple[ClaimSpec, ...] = ()  # Claims in addition to those that the spec names.
     is_terminating: bool = False
 
     @property
@@ -71,25 +73,25 @@ class PodInfo(msgspec.Struct, frozen=True):
 
     @property
     def size(self) -> tuple[int, ...]:
-        """By which the larger of two is the harder to place."""
+        """A sort key of devices, CPU and memory. A larger pod is harder to place."""
         requests = self.spec.requests
         devices = sum(amount for name, amount in requests.items() if is_extended(name))
         return devices + self.has_claims, requests.get("cpu", 0), requests.get("memory", 0)
 
     def served_by_dra(self, node: Node) -> list[str]:
-        """A device plugin comes first, on a node where it offers the resource."""
+        """Return the extended resources that DRA serves here, as no device plugin offers them."""
         offered = node.allocatable
         return [name for name in self.device_classes if not parse_units(offered.get(name, "0"))]
 
     def requests_on(self, node: Node) -> Mapping[str, int]:
-        """Return what it takes of the node's allocatable."""
+        """Return the requests that count against the node's allocatable."""
         if not self.device_classes:
             return self.spec.requests
         served = self.served_by_dra(node)
         return {name: amount for name, amount in self.spec.requests.items() if name not in served}
 
     def units_on(self, state: NodeState) -> dict[str, Units]:
-        """Return the units of each model that it would take on this node, other than by claims."""
+        """Return the units of each model that the pod would take on this node, claims excluded."""
         if self.devices:
             model = self.devices.model_on(state)
             return {model: self.devices.count} if model else {}
@@ -102,7 +104,7 @@ class PodInfo(msgspec.Struct, frozen=True):
         return units
 
     def free_devices_on(self, state: NodeState) -> int:
-        """Count the node's free devices, of those that it asks for."""
+        """Count the node's free devices of the types that the pod requests."""
         if self.devices:
             return self.devices.accelerator_on(state).free or 0
         if self.has_claims or self.device_classes:
@@ -111,7 +113,7 @@ class PodInfo(msgspec.Struct, frozen=True):
         return sum([unrequested.get(name, 0) for name in self.spec.requests if is_extended(name)])
 
     def most_on_empty(self, state: NodeState) -> int:
-        """Return how many the node's resources would allow if nothing ran on it."""
+        """Return how many replicas the node's resources would allow if the node were empty."""
         has, needs = allocatable(state.node), {**self.requests_on(state.node), "pods": 1}
         rooms = [has.get(name, 0) // needed for name, needed in needs.items()]
         if self.devices:
@@ -119,7 +121,7 @@ class PodInfo(msgspec.Struct, frozen=True):
         return min(rooms)
 
 
-Resident = Pod | PodInfo  # Of a node, in a Trial.
+Resident = Pod | PodInfo  # A pod on a node in a Trial: a real one, or an assumed replica.
 
 
 def replica_of_devices(

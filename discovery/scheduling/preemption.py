@@ -22,13 +22,13 @@ _STEPS_TO_EVICT = 20
 
 
 class _Candidate(NamedTuple):
-    """They sort as the scheduler prefers them."""
+    """A node and the pods to evict from it. The scheduler's preferred candidate sorts first."""
 
     broken_budgets: int
     highest_priority: float
     sum_of_priorities: int
     number: int
-    age: float  # Of the oldest victim of the highest priority.
+    age: float  # The negated start time of the oldest victim with the highest priority.
     node: str
     victims: list[Pod]
 
@@ -42,9 +42,10 @@ def may_preempt(replica: PodInfo, cluster: Cluster) -> bool:
 def preempt(
     trial: Trial, nodes: Collection[str], replica: PodInfo, replicas: int, any_node: bool = False
 ) -> Placement:
-    """Place replicas one by one, evicting on the trial what the scheduler would for each.
+    """Place replicas one by one, evicting in the trial the pods that the scheduler would preempt.
 
-    With `any_node`, the first nodes that will do are taken, which tells only how many fit.
+    With `any_node`, take the first nodes that work instead of the best ones. The result then shows
+    only how many replicas fit.
     """
     placer = Placer(trial, replica, replicas)
     framework = placer.framework
@@ -58,7 +59,7 @@ def preempt(
         while queue and placer.unplaced and not placer.placement.refusal:
             queued = heapq.heappop(queue)
             candidate = _candidate(framework, queued.node)
-            if candidate == queued:  # Else what was done since has changed it.
+            if candidate == queued:  # Otherwise the entry is stale, and is queued again below.
                 for pod in queued.victims:
                     framework.evict(pod)
                 if not placer.fill(queued.node):
@@ -68,7 +69,8 @@ def preempt(
                 candidate = _candidate(framework, queued.node)
             if candidate:
                 heapq.heappush(queue, candidate)
-        # Only a rule that spans nodes can have opened one that was closed.
+        # Only a rule that spans nodes, such as topology spread, can make a rejected node viable.
+        # With `any_node`, some nodes have yet to be tried.
         if placer.unplaced == before or not (framework.one_at_a_time or any_node):
             break
     return placer.finish(nodes)
@@ -98,7 +100,7 @@ def _candidate(framework: Framework, node: str) -> _Candidate | None:
     trial.effort.spend(_STEPS_TO_EVICT * len(lower))
     lower.sort(key=lambda pod: (-pod.spec.priority, _start(pod), pod.key))
     protected = _protected(trial, lower)
-    # Those that a budget protects have the first chance to stay, and then the most important.
+    # Try to spare the pods that a PodDisruptionBudget protects first, then the higher priorities.
     victims = _fewest_to_evict(
         framework, node, sorted(lower, key=lambda pod: pod.key not in protected)
     )
@@ -117,7 +119,10 @@ def _candidate(framework: Framework, node: str) -> _Candidate | None:
 
 
 def _fewest_to_evict(framework: Framework, node: str, pods: Sequence[Pod]) -> list[Pod] | None:
-    """Evict all, then let each in turn stay if the replica still fits. None if it never does."""
+    """Return the pods that must be evicted for the replica to fit, or None if it can't fit.
+
+    Evict all the pods, then put each back in turn if the replica still fits.
+    """
     for pod in pods:
         framework.evict(pod)
     is_cured = not framework.rejections(framework.trial.node(node))
@@ -133,11 +138,11 @@ def _fewest_to_evict(framework: Framework, node: str, pods: Sequence[Pod]) -> li
 
 
 def _protected(trial: Trial, pods: Sequence[Pod]) -> set[str]:
-    """Return those whose eviction, in this order, would overdraw a PodDisruptionBudget."""
+    """Return the keys of the pods whose eviction, in this order, violates a disruption budget."""
     drawn, protected = Counter[str](), set()
     for pod in pods:
         for budget in trial.derived(Budgets).covering(pod):
-            if budget.selector:  # The scheduler takes an empty one to select no pod.
+            if budget.selector:  # In preemption, an empty selector matches no pod.
                 drawn[budget.key] += 1
                 if drawn[budget.key] > budget.disruptions_allowed:
                     protected.add(pod.key)

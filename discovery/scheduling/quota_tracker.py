@@ -22,11 +22,11 @@ Charges = Mapping[str, Mapping[str, int]]  # Thousandths, by ResourceQuota and r
 
 class Headroom(NamedTuple):
     replicas: int = sys.maxsize
-    refusal: Refusal | None = None  # Of the one after those.
+    refusal: Refusal | None = None  # Why one more replica would be refused.
 
 
 class Cost(NamedTuple):
-    """Of one replica."""
+    """What one replica counts against the caps and the ResourceQuotas."""
 
     tenant: str | None
     units: Mapping[str, Units]  # By model.
@@ -35,7 +35,7 @@ class Cost(NamedTuple):
 
 def cost_on(state: NodeState, replica: PodInfo, units: Mapping[str, Units]) -> Cost:
     charges = replica.quota_charges
-    if replica.devices and charges:  # Each node has its own resource for the model.
+    if replica.devices and charges:  # The model's resource name depends on the node.
         resource = replica.devices.accelerator_on(state).resource
         devices = {f"requests.{resource}": 1000 * replica.devices.count}
         charges = {key: {**charge, **devices} for key, charge in charges.items()}
@@ -43,14 +43,17 @@ def cost_on(state: NodeState, replica: PodInfo, units: Mapping[str, Units]) -> C
 
 
 class QuotaTracker:
-    """A cap counts every unit that has its model's name, of any kind."""
+    """Tracks usage against caps and ResourceQuotas.
+
+    A model's cap counts all units of that model alike, whether whole, partitioned or shared.
+    """
 
     def __init__(self, cluster_state: ClusterState) -> None:
         self._config, self._quotas = cluster_state.config, cluster_state.cluster.all(QUOTAS)
         self._by_cluster = Counter(cluster_state.allocated.by_model)
         self.partly_unknown = cluster_state.allocated.partly_unknown
         self._by_tenant = Counter[tuple[str, str]]()
-        self._charged = Counter[tuple[str, str]]()  # Beyond what each ResourceQuota says is used.
+        self._charged = Counter[tuple[str, str]]()  # In addition to each quota's `status.used`.
         self._counts_stored_use = True
         for (namespace, model, _), units in cluster_state.allocated.by_namespace.items():
             self._by_tenant[self._config.tenant_name(namespace), model] += units
@@ -69,7 +72,7 @@ class QuotaTracker:
         return unused
 
     def left(self, namespace: str | None) -> dict[str, int]:
-        """Return what is left of each capped model. A model that is not named has no cap."""
+        """Return the units left of each capped model. Models without a cap are left out."""
         left = {model: cap - self._by_cluster[model] for model, cap in self._config.quota.items()}
         if namespace is not None:
             tenant = self._config.tenant_name(namespace)

@@ -49,7 +49,7 @@ class Rejection(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def is_undecided(self) -> bool:
-        """The node might take the replica after all."""
+        """True if we could not decide, so the node might take the replica after all."""
         return self.code in (Code.USAGE_UNKNOWN, Code.SEARCH_TOO_LONG)
 
     @property
@@ -57,7 +57,7 @@ class Rejection(msgspec.Struct, frozen=True, gc=False):
         return self.code in (Code.TOPOLOGY_SKEW, Code.POD_AFFINITY)
 
 
-Rejections = tuple[Rejection, ...]  # Empty if the node will do.
+Rejections = tuple[Rejection, ...]  # Empty if the node can take the replica.
 
 
 class UnschedulableError(Exception):
@@ -69,12 +69,12 @@ class UnschedulableError(Exception):
 
 
 class Refusal(msgspec.Struct, frozen=True):
-    """The API server, or a cap of the config file, would not let a pod be created."""
+    """Why the API server, or a cap in the config file, would not let a pod be created."""
 
     code: CauseCode
     message: str
     about: ObjectRef | None = None  # The quota, LimitRange or class.
-    resource: str = ""  # The one that a quota is short of.
+    resource: str = ""  # The resource for which a ResourceQuota refused the pod.
 
     @property
     def by(self) -> Literal["quota", "admission"]:

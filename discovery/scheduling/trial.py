@@ -1,4 +1,4 @@
-"""A what-if on top of a ClusterState. It is the only view of the nodes that placement has."""
+"""Simulated changes on top of a ClusterState. Placement sees the nodes only through a Trial."""
 
 import copy
 import dataclasses
@@ -34,10 +34,10 @@ MOST_STEPS = 5_000_000  # A step is one pod, node or device looked at.
 
 
 class Effort:
-    """Bounds the searches of one question by their work, so that the answer needs no clock."""
+    """A budget of steps for one question's searches. Unlike a timeout, it is deterministic."""
 
     def __init__(self, steps: int = MOST_STEPS, part_of: "Effort | None" = None) -> None:
-        """What it spends is also taken from the larger budget that it is `part_of`."""
+        """Steps spent here are also deducted from `part_of`, the enclosing budget."""
         self.left: int = min(steps, part_of.left) if part_of else steps
         self._whole = part_of
 
@@ -53,18 +53,18 @@ class Effort:
 
 class _Changed(msgspec.Struct, frozen=True):
     state: NodeState
-    assumed: tuple[tuple[PodInfo, int], ...] = ()  # Each replica, with how many of it there are.
+    assumed: tuple[tuple[PodInfo, int], ...] = ()  # Each replica, with its number of copies.
     evicted: frozenset[str] = frozenset()  # namespace/name
 
 
 class Trial:
-    """It holds only what it has changed, so a fork is cheap. A fork shares its budget of steps."""
+    """A simulated cluster. It stores only changes, so forks are cheap. Forks share its Effort."""
 
     def __init__(self, state: ClusterState, effort: Effort | None = None) -> None:
         self._state, self._effort = state, effort or Effort()
         self.cluster, self.config, self.quotas = state.cluster, state.config, QuotaTracker(state)
         self.claims_by_device: ClaimsByDevice = self.cluster.claims_by_device
-        self.volumes: dict[str, Volume] = {}  # The volumes that it has bound, by their claim.
+        self.volumes: dict[str, Volume] = {}  # The volumes bound in this trial, by claim key.
         self._frees_claims = False
         self._claims: dict[str, ResourceClaim] = {}
         self._owns_claims_by_device = False
@@ -81,13 +81,14 @@ class Trial:
 
     @property
     def selected(self) -> Collection[str]:
-        """The nodes that the user's label selector takes."""
+        """The names of the nodes that match the user's label selector."""
         return self._state.selected.keys()
 
     def fork(self, effort: Effort | None = None, frees_claims: bool = False) -> "Trial":
-        """With `frees_claims`, an evicted pod gives its DRA devices back, as it does in a move.
+        """Return a copy of the trial that can be changed independently.
 
-        The scheduler's preemption doesn't count on that.
+        With `frees_claims`, evicting a pod frees its DRA devices, as moving the pod would.
+        The scheduler's preemption doesn't count on those devices being freed.
         """
         self._owns_claims_by_device = False
         fork = copy.copy(self)
@@ -100,11 +101,11 @@ class Trial:
         return fork
 
     def drained(self, stays: Callable[[Pod], bool]) -> "Trial":
-        """Return a new trial of the cluster without its other pods, and without our changes."""
+        """Return a new trial with only the pods for which `stays` is true, and no other changes."""
         return Trial(self._state.drained(stays), self._effort)
 
     def add_node(self, *nodes: Node) -> None:
-        """Add empty nodes. One with an existing name replaces that node, and keeps its pods."""
+        """Add empty nodes. A node with an existing name replaces that node, and keeps its pods."""
         self._state = self._state.with_nodes(nodes)
         self.cluster, self._derived = self._state.cluster, {}
         for name in (node.name for node in nodes if node.name in self._changed):
@@ -116,7 +117,7 @@ class Trial:
         return self._state.states[name]
 
     def derived(self, derive: Callable[[Cluster], T]) -> T:
-        """Return an index of the cluster. A fork shares it, until it adds a node."""
+        """Return `derive(cluster)`, cached. A fork shares the cache until it adds a node."""
         if derive not in self._derived:
             self._derived[derive] = derive(self.cluster)
         index: T = self._derived[derive]
@@ -143,7 +144,10 @@ class Trial:
     def residents(
         self, concerns: Callable[[Resident], bool], only_with_anti_affinity: bool = False
     ) -> Iterator[tuple[Resident, Node]]:
-        """Yield those that `concerns` takes. It is asked once for the pods that are alike."""
+        """Yield each pod for which `concerns` is true, with its node.
+
+        `concerns` is called once for each group of similar pods.
+        """
         groups = self.derived(
             anti_affine_pods_alike if only_with_anti_affinity else bound_pods_alike
         )
@@ -163,14 +167,14 @@ class Trial:
         return self._claims.get(key) or self.cluster.all(CLAIMS).get(key)
 
     def assume(self, replica: PodInfo, node: str, count: int = 1) -> None:
-        """Take replicas to be bound to a node, as the scheduler does before it binds them."""
+        """Treat replicas as bound to a node, like the scheduler's "assume" step."""
         before = self._of(node)
         state = _with_replicas(before.state, replica, count)
         self._changed[node] = _Changed(state, (*before.assumed, (replica, count)), before.evicted)
 
     @contextmanager
     def tentatively(self, node: str) -> Iterator[None]:
-        """Undo, at the end of the block, what it has assumed or evicted on this node."""
+        """On exit, undo the assumptions and evictions that the block made on this node."""
         before = self._of(node)
         try:
             yield
@@ -178,19 +182,19 @@ class Trial:
             self._changed[node] = before
 
     def evict(self, pod: Pod) -> None:
-        """Take a bound pod to be gone."""
+        """Remove a bound pod from its node in this trial."""
         self._move(pod, leaves=True)
 
     def restore(self, pod: Pod) -> None:
         self._move(pod, leaves=False)
 
     def allocate(self, claim: ResourceClaim, node: str) -> None:
-        """Take a claim to hold these devices, for a pod on this node."""
+        """Record that a claim holds its allocated devices, for a pod on this node."""
         self._put_claim(claim)
         self._recount(node)
 
     def unused_key(self, namespace: str) -> str:
-        """Return a key for a claim that is made for one replica. No real one has such a name."""
+        """Return a new key for a per-replica claim. The `#` keeps it apart from real names."""
         return f"{namespace}/#{len(self._claims) + len(self.volumes)}"
 
     def _put_claim(self, claim: ResourceClaim) -> None:
@@ -232,7 +236,7 @@ class Trial:
         assert pod.node is not None
         before = self._of(pod.node)
         if before.state.unrequested is None:
-            return  # What is left there stays unknown.
+            return  # The node's free resources are unknown, and stay unknown.
         unrequested = dict(before.state.unrequested)
         for name, amount in (*pod.spec.requests.items(), ("pods", 1)):
             unrequested[name] = unrequested.get(name, 0) + (amount if leaves else -amount)
@@ -243,7 +247,7 @@ class Trial:
         for claim in claims:
             is_free = evicted.issuperset(claim.pods)
             self._put_claim(claim.deallocated() if is_free else claim)
-        # Cores round up to chips, and so can't just be subtracted.
+        # Recount instead of subtracting, because requests for cores round up to whole chips.
         if claims or any(map(is_extended, pod.spec.requests)):
             self._recount(pod.node)
 
@@ -272,7 +276,7 @@ def _with_replicas(state: NodeState, replica: PodInfo, count: int) -> NodeState:
         entry, taken = accelerators[model], math.ceil(units * count)
         used, free = (entry.used or 0) + taken, max((entry.free or 0) - taken, 0)
         accelerators[model] = dataclasses.replace(entry, used=used, free=free)
-        # We don't choose the devices, so none that they might overlap can be promised as well.
+        # We don't pick specific devices, so treat every model that may overlap them as used up.
         if model in overlapping:
             for other in overlapping - {model}:
                 accelerators[other] = dataclasses.replace(accelerators[other], free=0)

@@ -1,1 +1,1 @@
-"""The config file's node pools and caps, and what they leave each namespace."""
+"""Tenants: what each namespace may use, given the node pools and caps in the config file."""

@@ -11,9 +11,9 @@ from nodecensus.discovery.config import Config
 
 
 def idle_cap_warnings(config: Config, models: Collection[str]) -> Iterator[str]:
-    """A cap on a misspelt model would leave the real one unlimited."""
+    """Warn of caps on models that no node has, as a typo leaves the real model unlimited."""
     of_tenants = {f"the quota of {name}": tenant.quota for name, tenant in config.tenants.items()}
-    suggestion = cache(partial(suggest, known=models))  # Tenants repeat each other's models.
+    suggestion = cache(partial(suggest, known=models))  # Many tenants cap the same models.
     for owner, caps in {"the cluster's quota": config.quota, **of_tenants}.items():
         for model in caps:
             if model not in models:

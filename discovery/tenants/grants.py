@@ -1,4 +1,4 @@
-"""The limiter chain: an autoscaler's wishes, cut down by pool, quota, fit and its own limiters."""
+"""Grants an autoscaler's requests, limited by pool, quota, fit and the caller's own limiters."""
 
 import sys
 from collections import defaultdict
@@ -23,7 +23,7 @@ from nodecensus.errors import InputError
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A wish for `replicas` more replicas, each with `count` devices of `model`."""
+    """A request for `replicas` more replicas, each with `count` devices of `model`."""
 
     namespace: str
     model: str
@@ -31,7 +31,7 @@ class Request:
     replicas: int
     tolerations: Sequence[Manifest] = ()  # As in a pod's spec.
     node_selector: NodeSelector = None
-    cpu: Quantity = None  # Of each replica, as is `memory`.
+    cpu: Quantity = None  # `cpu` and `memory` are per replica.
     memory: Quantity = None
 
 
@@ -41,19 +41,20 @@ class Grant:
     replicas: int
     placements: Mapping[str, int]
     limited_by: str | None  # "pool", "quota", "fit", or the name of the caller's limiter.
-    unchecked: tuple[str, ...]  # As in a Fit, and so is `assumed`.
+    unchecked: tuple[str, ...]  # What we could not evaluate. `assumed` is what we took as given.
     assumed: tuple[str, ...] = ()
 
 
-# Given a request, the replicas allowed so far and the earlier grants, returns the most to allow.
+# A limiter takes a request, the replicas allowed so far and the earlier grants. It returns the most
+# replicas to allow.
 Limiter = Callable[[Request, int, Sequence[Grant]], int]
 
 
 def grant(
     cluster_state: ClusterState, requests: Iterable[Request], limiters: Sequence[Limiter]
 ) -> list[Grant]:
-    """All requests share one Trial, so that no device is promised twice."""
-    trial = Trial(cluster_state, Effort(sys.maxsize))  # Nothing here is a search.
+    """Return a Grant for each request. They share one Trial, so no device is promised twice."""
+    trial = Trial(cluster_state, Effort(sys.maxsize))  # Plain placement needs no step limit.
     nodes_by_model = defaultdict(list)
     for state in cluster_state.selected.values():
         for model in state.info.accelerators:
@@ -104,7 +105,7 @@ def _limit(
     limiters: Sequence[Limiter],
     earlier: Sequence[Grant],
 ) -> tuple[int, str | None]:
-    """Return the replicas that every limiter allows, and the last one that cut them down."""
+    """Return how many replicas all limiters allow, and the last limiter to lower that number."""
     allowed, limited_by = request.replicas, None
     for name, most in built_in.items():
         if most < allowed:

@@ -16,12 +16,16 @@ _Units = Counter[tuple[str, UnitKind]]  # By model and kind.
 
 @dataclass(frozen=True, slots=True)
 class TenantShare:
-    """Kinds are never added. Where a model has several, these figures are of the largest unit."""
+    """A tenant's share of one model.
 
-    total: int  # In the tenant's pool.
-    used: int  # By its own pods, wherever they run.
+    Whole, partitioned and shared units are never added together. If a model has several kinds,
+    these figures are for the largest unit, and `other_kinds` has the rest.
+    """
+
+    total: int  # The units in the tenant's pool.
+    used: int  # The units that the tenant's pods use, inside or outside its pool.
     quota: int | None
-    available: int  # The least of the pool's free devices and what the quotas leave.
+    available: int  # The pool's free units, or what the caps leave if that is less.
     kind: UnitKind = field(default="whole", compare=False)
     other_kinds: tuple["TenantShare", ...] = ()
 

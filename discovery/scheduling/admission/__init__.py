@@ -17,7 +17,7 @@ from nodecensus.discovery.scheduling.admission import (
 )
 from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 
-# In the API server's order. Each changes the pod, or raises RefusedError.
+# The steps run in the API server's order. Each may change the pod or raise RefusedError.
 _STEPS = (
     limit_ranger.set_defaults,
     priority.resolve,
@@ -46,13 +46,16 @@ def admit(pod: AdmissionRequest) -> None:
 
 
 def _with_requests(container: Container) -> Container:
-    """A lone limit is the request too."""
+    """Return the container with each missing request defaulted to its limit."""
     limits, requests = container.resources.limits, container.resources.requests
     return replace(container, resources=Resources(limits | requests, limits))
 
 
 def _note_unknown_policies(pod: AdmissionRequest) -> None:
-    """These apply to a pod that doesn't name them, and most often there are none."""
+    """Add a caveat for each kind of policy that applies implicitly but could not be read.
+
+    Most clusters have no such policies, so we assume that there are none.
+    """
     cluster, unread = pod.cluster, []
     for kind, name in _UNASKED.items():
         why = cluster.why_unknown(kind, f"{pod.namespace}/" if kind.namespaced else "")

@@ -31,8 +31,8 @@ def _toleration(resource: str) -> Toleration:
 
 
 def _deciding(pod: AdmissionRequest, resources: list[str]) -> str | None:
-    """Return a resource whose toleration would open a node to the pod."""
-    # One that tolerates a value which no taint can have tolerates them all.
+    """Return a resource whose added toleration would let the pod tolerate some node's taint."""
+    # No real taint has the value "?", so a pod that tolerates it tolerates every value.
     resources = [
         name for name in resources if untolerated([Taint(name, "?")], pod.spec.tolerations)
     ]

@@ -1,4 +1,4 @@
-"""A LimitRange fills in the resources that a container leaves out, and bounds the rest."""
+"""A LimitRange sets default requests and limits, and enforces minimums and maximums."""
 
 from collections.abc import Iterator, Mapping
 
@@ -25,7 +25,8 @@ def set_defaults(pod: AdmissionRequest) -> None:
         limits: dict[str, str] = {}
         for limit in limit_range.limits:
             if limit.type == "Container":
-                # A stored LimitRange has these filled in from each other. One in a file hasn't.
+                # The API server defaults these fields from each other, but a LimitRange read from a
+                # file has not been through that.
                 limits |= limit.max | limit.default
                 requests |= limit.min | limit.max | limit.default | limit.default_request
         for container in pod.containers:
@@ -47,7 +48,7 @@ def check_bounds(pod: AdmissionRequest) -> None:
 
 
 def _subjects(pod: AdmissionRequest, of_type: str) -> Iterator[tuple[_Amounts, _Amounts]]:
-    """Yield the requests and the limits of each thing that such bounds apply to."""
+    """Yield the requests and limits of each container, pod or claim, according to `of_type`."""
     if of_type == "Container":
         for container in pod.containers:
             yield in_milli(container.resources.requests), in_milli(container.resources.limits)

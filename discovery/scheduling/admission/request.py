@@ -10,14 +10,16 @@ from nodecensus.discovery.kube.volumes import VolumeRequest
 
 
 class AdmissionRequest(msgspec.Struct):
-    spec: WirePodSpec  # `admit` makes it a copy, whose fields the steps may set.
+    spec: WirePodSpec  # `admit` replaces this with a copy that the steps may change.
     namespace: str
     cluster: Cluster
     caveats: Caveats
-    adds_tolerations: bool | None = None  # None if the user hasn't said whether the cluster does.
-    is_synthetic: bool = False  # From `--model`: what it doesn't say may be in the real pod.
-    # What the steps find out.
-    lacks_tolerations: bool = False  # It may be given some that we can't know.
+    # Whether the ExtendedResourceToleration plugin is on, or None if the user hasn't said.
+    adds_tolerations: bool | None = None
+    # True for a pod made from `--model`. The real pod may set fields that this one leaves out.
+    is_synthetic: bool = False
+    # The admission steps set the fields below.
+    lacks_tolerations: bool = False  # True if its RuntimeClass is unknown and may add tolerations.
     quota_charges: dict[str, dict[str, int]] = {}  # Thousandths, by ResourceQuota and resource.
 
     @property

@@ -1,4 +1,4 @@
-"""What a pod, with the claims that are made for it, is charged by each ResourceQuota."""
+"""Computes what each ResourceQuota charges for a pod and for the claims created for it."""
 
 from collections import Counter
 
@@ -30,7 +30,7 @@ def charge(pod: AdmissionRequest) -> None:
             continue
         _check_that_resources_are_set(pod, quota)
         usage = _usage_of_pod(pod)
-        if not quota.scopes:  # A pod's scopes take in no claim.
+        if not quota.scopes:  # A quota with pod scopes doesn't count claims.
             usage += _usage_of_own_claims(pod)
         charged = {name: milli for name, milli in usage.items() if name in quota.hard}
         if charged.keys() - quota.used.keys():
@@ -86,7 +86,7 @@ def _usage_of_own_claims(pod: AdmissionRequest) -> QuotaUsage:
 
 
 def _check_that_resources_are_set(pod: AdmissionRequest, quota: ResourceQuota) -> None:
-    """A quota on CPU or memory refuses a pod that it can't count."""
+    """Refuse the pod if the quota covers a CPU or memory amount that a container leaves unset."""
     if pod.is_synthetic or pod.spec.resources.requests or pod.spec.resources.limits:
         return
     for name in sorted(quota.hard):

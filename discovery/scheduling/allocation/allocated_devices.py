@@ -1,4 +1,4 @@
-"""What is left of the devices, while one pod's are chosen and given back."""
+"""Tracks what is left of each device while the allocator searches for one pod's devices."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -19,13 +19,16 @@ class AllocatedDevices:
         self._consumed: dict[PoolId, Counter[CounterId]] = {}
 
     def is_gone(self, candidate: IndexedDevice) -> bool:
-        """Tell whether a claim has all of it."""
+        """Return True if a claim holds the whole device, rather than a share of it."""
         if candidate.device.default_share is None:
             return self._is_held(candidate.id)
         return any(allocation.share is None for allocation in self._allocations(candidate.id))
 
     def offer(self, candidate: IndexedDevice, request: DeviceRequest) -> Allocation | None:
-        """Return what the request would take of a device that is not gone, if that is left."""
+        """Return what the request would take of the device, or None if too little is left.
+
+        The caller checks `is_gone` first.
+        """
         device, driver = candidate.device, candidate.id.driver
         asked = {unqualified(name, driver): amount for name, amount in request.capacity.items()}
         if any(device.capacity.get(name, -1) < amount for name, amount in asked.items()):

@@ -48,11 +48,11 @@ class _ClaimRequest(NamedTuple):
 
     alternatives: tuple[DeviceRequest, ...]
     constraints: tuple[DeviceConstraint, ...]
-    chosen: list[_Choice]  # For its whole claim, so far.
+    chosen: list[_Choice]  # The devices chosen so far, shared by all requests of the claim.
 
 
 def _compiled(_cluster: Cluster) -> dict[str, CelSelector]:
-    """A trial's forks share these, and so what each has found of each device."""
+    """Return an empty cache of compiled selectors, which `Trial.derived` shares among forks."""
     return {}
 
 
@@ -62,14 +62,15 @@ class Allocator:
         self._selectors: dict[tuple[str, tuple[str, ...]], list[CelSelector]] = {}
 
     def allocate(self, claims: Sequence[ResourceClaim], node: Node) -> list[ResourceClaim] | None:
-        """Return the claims with their devices, or None. It may raise SearchTooLongError."""
+        """Return the allocated claims, or None if they don't fit. May raise SearchTooLongError."""
         chosen: list[list[_Choice]] = [[] for _ in claims]
         claim_requests = [
             _ClaimRequest(alternatives, claim.spec.constraints, choices)
             for claim, choices in zip(claims, chosen, strict=True)
             for alternatives in claim.spec.requests
         ]
-        # Or a request that can't be met would be tried anew for each way of meeting the others.
+        # Try each request alone first. Otherwise an impossible request would be retried for every
+        # way of satisfying the others.
         alone = (
             [[claim_request._replace(chosen=[])] for claim_request in claim_requests]
             if len(claim_requests) > 1
@@ -96,7 +97,7 @@ class Allocator:
             self._trial.effort.spend(MOST_STEPS_ON_A_NODE)
             raise SearchTooLongError from None
         except EvaluationError as error:
-            # The scheduler gives the pod up too, and doesn't go on to the next device.
+            # The scheduler also fails the pod here, instead of trying the next device.
             message = (
                 f"request {request.name}: a selector fails on {'/'.join(candidate.id)}: {error}"
             )
@@ -116,7 +117,7 @@ class Allocator:
 
 
 class _Search:
-    """Takes the first devices that will do, in the scheduler's order, and backtracks."""
+    """A backtracking search that tries devices in the scheduler's order."""
 
     def __init__(self, allocator: Allocator, trial: Trial, node: Node) -> None:
         index = trial.derived(DeviceIndex)

@@ -1,4 +1,4 @@
-"""Evaluates a device selector. This is the one importer of the CEL library, which is an extra."""
+"""Evaluates CEL device selectors. Only this module imports the optional CEL library."""
 
 import re
 from collections import defaultdict
@@ -32,7 +32,7 @@ class EvaluationError(Exception):
 
 
 class TooCostlyError(Exception):
-    """The library stops at 10,000 iterations, where Kubernetes may go on."""
+    """The CEL library hit its limit of 10,000 iterations. Kubernetes may allow more."""
 
 
 class CelSelector:
@@ -44,10 +44,11 @@ class CelSelector:
             self._program = environment.compile(expression)
         except RuntimeError as error:
             raise CannotCompileError(str(error).splitlines()[0]) from None
-        # Kubernetes gives an empty map for a domain that a device lacks. Here that is an error.
+        # Kubernetes gives an empty map for a domain that a device lacks, but this library fails. So
+        # we add an empty map for each domain that is indexed without an `in` test.
         tested = _TESTED_DOMAIN.findall(expression)
         self._domains = [name for name in _INDEXED_DOMAIN.findall(expression) if name not in tested]
-        # Devices differ in their uuids, which few selectors read.
+        # Cache results by only the attributes that the selector reads, since UUIDs always differ.
         reads = _PLAIN_READ.findall(expression)
         self._names = (
             set(reads) if len(reads) == len(re.findall(r"\bdevice\b", expression)) else None
@@ -88,7 +89,7 @@ class CelSelector:
             result = self._program.eval(data={"device": described}).value()
         except RuntimeError:
             raise TooCostlyError from None
-        if not isinstance(result, bool):  # An error comes as a value too.
+        if not isinstance(result, bool):  # The library returns errors as values.
             raise EvaluationError(str(result)[:200])
         return result
 
@@ -101,7 +102,7 @@ class CelSelector:
 
 
 def load_library() -> None:
-    """Do now what the first selector would, if the extra is installed."""
+    """Load the CEL library, if it is installed, so that the first selector doesn't have to."""
     with suppress(CannotCompileError):
         _environment()
 

@@ -1,4 +1,4 @@
-"""Kubernetes' `quantity` and `semver` for CEL, which carries each as a tagged list."""
+"""Kubernetes' `quantity` and `semver` CEL functions. Values are lists: `["quantity", 1, 500]`."""
 
 import re
 from collections.abc import Callable, Sequence

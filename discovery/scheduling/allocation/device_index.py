@@ -15,7 +15,7 @@ from nodecensus.discovery.kube.slices import Device, DeviceId, PoolId
 class IndexedDevice(msgspec.Struct, frozen=True, eq=False, gc=False):
     id: DeviceId
     device: Device
-    taints: tuple[Taint, ...]  # With those of the DeviceTaintRules.
+    taints: tuple[Taint, ...]  # Includes the taints that DeviceTaintRules add.
     pool_is_complete: bool
 
     def consumption(self) -> list[tuple[CounterId, int]]:
@@ -29,9 +29,10 @@ class IndexedDevice(msgspec.Struct, frozen=True, eq=False, gc=False):
 class DeviceIndex:
     def __init__(self, cluster: Cluster) -> None:
         self._by_node: dict[str, list[IndexedDevice]] = defaultdict(list)
-        self.roaming: list[IndexedDevice] = []  # Those that belong to no single node.
+        self.roaming: list[IndexedDevice] = []  # Devices that belong to no single node.
         self.counters: dict[CounterId, int] = {}
-        self.consumers: dict[PoolId, list[IndexedDevice]] = defaultdict(list)  # Of counters.
+        # The devices of each pool that consume shared counters.
+        self.consumers: dict[PoolId, list[IndexedDevice]] = defaultdict(list)
 
         slices = sorted(cluster.all(SLICES).values(), key=lambda found: (found.pool_id, found.key))
         newest: dict[PoolId, int] = defaultdict(int)

@@ -1,4 +1,4 @@
-"""One file for each rule, under kube-scheduler's name where it has the same one."""
+"""The scheduling rules, one per file, named after kube-scheduler's plugins where one exists."""
 
 from nodecensus.discovery.scheduling.filter import Filter
 from nodecensus.discovery.scheduling.filters.accelerator_model import AcceleratorModel

@@ -1,4 +1,4 @@
-"""A node must have devices for all of the pod's claims, and reach those that have theirs."""
+"""A node must have devices for the pod's unallocated claims, and access to the allocated ones."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -37,7 +37,7 @@ from nodecensus.discovery.scheduling.rejection import (
 _OUT_OF_REACH = (Rejection(Code.DEVICES, "resourceclaim not available on the node"),)
 _NO_DEVICES = (Rejection(Code.DEVICES, "cannot allocate all claims"),)
 _GAVE_UP = (Rejection(Code.SEARCH_TOO_LONG, "node(s) had too many ways to allocate the claims"),)
-_OWN = ""  # In place of the key of a claim that is made for each replica.
+_OWN = ""  # The placeholder key of a claim that is created for each replica.
 
 
 class DynamicResources(Filter):
@@ -50,7 +50,7 @@ class DynamicResources(Filter):
             return False
         if cluster.is_unavailable(TAINT_RULES):
             self.caveats.add(Assumed.NO_TAINT_RULE)
-        self._reach: list[NodeTerms] = []  # Of the claims that are allocated.
+        self._reach: list[NodeTerms] = []  # The node selectors of the allocated claims.
         self._unallocated = [ResourceClaim(_OWN, (), spec=claim) for claim in replica.own_claims]
         for claim in filter(None, map(self._claim_for, dict.fromkeys(replica.spec.claims))):
             if claim.is_allocated:
@@ -100,7 +100,7 @@ class DynamicResources(Filter):
             self.trial.allocate(claim, state.node.name)
 
     def _claim_for(self, named: PodClaim) -> ResourceClaim | None:
-        """Return None if it is unknown."""
+        """Return the claim, or a new one from its template. Return None if it could not be read."""
         cluster, namespace = self.trial.cluster, self.replica.namespace
         if named.resource_claim_name:
             kind: ApiKind[Any] = CLAIMS
@@ -116,7 +116,7 @@ class DynamicResources(Filter):
         raise UnschedulableError(Code.DEVICES, message, ObjectRef.of(kind.name, key))
 
     def _has_classes(self, spec: ClaimSpec) -> bool:
-        """Without its class, we can't even tell which driver's devices a request means."""
+        """Return whether all the claim's DeviceClasses are known. Raise if one doesn't exist."""
         cluster, known = self.trial.cluster, True
         for request in (
             alternative for alternatives in spec.requests for alternative in alternatives
@@ -132,7 +132,7 @@ class DynamicResources(Filter):
         return known
 
     def claims_on(self, node: Node) -> list[ResourceClaim]:
-        """Return those that have yet to be given devices."""
+        """Return the claims that still need devices if the replica goes to this node."""
         return [*self._unallocated, *self._for_extended_resources(node)]
 
     def _allocated(self, node: Node) -> list[ResourceClaim] | None:

@@ -16,7 +16,7 @@ from nodecensus.discovery.scheduling.indexes import nominees
 from nodecensus.discovery.scheduling.pod_info import Resident
 from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejections
 
-_NAME_LABEL = "kubernetes.io/metadata.name"  # Which every namespace has.
+_NAME_LABEL = "kubernetes.io/metadata.name"  # Every namespace has this label.
 _NOT_ATTRACTED = (Rejection(Code.POD_AFFINITY, "node(s) didn't match pod affinity rules"),)
 _REPELLED, _UNWELCOME = (
     (Rejection(Code.POD_ANTI_AFFINITY, message, eviction_could_help=True),)
@@ -28,7 +28,7 @@ _REPELLED, _UNWELCOME = (
 
 
 class _Domains:
-    """Pods by the label and value of their node."""
+    """The pods in each topology domain. A domain is a node label's key and value."""
 
     def __init__(self) -> None:
         self._pods = Counter[tuple[str, str]]()
@@ -85,7 +85,7 @@ class InterPodAffinity(Filter):
         return self.one_at_a_time or self._avoiding_us.total > 0 or bool(trial.derived(nominees))
 
     def seeks(self, resident: Resident) -> bool:
-        """The scheduler counts a pod for affinity only if all the terms select it."""
+        """Return True if the pod counts for affinity: all of the replica's terms select it."""
         terms = self._affinity
         return bool(terms) and all(self._selects(term, self.replica, resident) for term in terms)
 
@@ -124,7 +124,8 @@ class InterPodAffinity(Filter):
 
     def _is_attracted_to(self, node: Node) -> bool:
         keys = [term.topology_key for term in self._affinity]
-        if self._sought.total == 0 and self._seeks_itself:  # The first of its kind goes anywhere.
+        # The first pod of a group with affinity to itself may go to any domain.
+        if self._sought.total == 0 and self._seeks_itself:
             return all(key in node.labels for key in keys)
         return all(self._sought.has(key, node) for key in keys)
 

@@ -17,7 +17,7 @@ class NodeAffinity(Filter):
 
 
 class NamedNodes(Filter):
-    """Where every term names its nodes, the scheduler rules the others out before any filter."""
+    """If every affinity term lists node names, the scheduler rejects all other nodes first."""
 
     def pre_filter(self) -> bool:
         self._names: set[str] = set()

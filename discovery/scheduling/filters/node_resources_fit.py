@@ -1,4 +1,4 @@
-"""A node's allocatable, less its pods' requests, must cover the replica's."""
+"""A node's allocatable, minus its pods' requests, must cover the replica's requests."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -36,7 +36,7 @@ class NodeResourcesFit(Filter):
         return min([left.get(resource, 0) // needed for resource, needed in requests])
 
     def _amounts(self, state: NodeState) -> tuple[list[tuple[str, int]], Mapping[str, int]]:
-        """Return what one replica needs of each resource on this node, and what it has left."""
+        """Return what one replica needs of each resource, and what the node has left."""
         requests, left = self._requests, state.unrequested or {}
         if self._is_same_everywhere:
             return requests, left
@@ -48,7 +48,7 @@ class NodeResourcesFit(Filter):
         return [request for request in requests if request[0] not in served], left
 
 
-@lru_cache(maxsize=4096)  # Most nodes lack the same.
+@lru_cache(maxsize=4096)  # Most nodes have the same shortage.
 def _lacks(resource: str, needed: int, left: int, could_help: bool) -> Rejections:
     shortage = Shortage(resource, needed, max(left, 0))
     if resource == "pods":
@@ -61,12 +61,12 @@ def _lacks(resource: str, needed: int, left: int, could_help: bool) -> Rejection
 def _when_empty(state: NodeState, resource: str) -> int:
     if quantity := state.node.allocatable.get(resource):
         return scheduler_amount(resource, parse_milli(quantity))
-    counts = [offer.count for offer in state.offers if offer.resource == resource]  # Of DRA.
+    counts = [offer.count for offer in state.offers if offer.resource == resource]  # DRA devices.
     return max(counts) if counts else 0
 
 
 def held_by(pod: Pod, state: NodeState, resource: str) -> int:
-    """Return the most of a resource that the pod's leaving could free."""
+    """Return the largest amount of a resource that evicting the pod could free."""
     if resource == "pods":
         return 1
     if resource in pod.spec.requests or not state.holdings:

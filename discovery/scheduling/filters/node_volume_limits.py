@@ -1,4 +1,4 @@
-"""Attach limits. We don't count them exactly, but say when a chosen node may be at its own."""
+"""Volume attach limits. This rejects no node, but adds a caveat if a chosen one may be full."""
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.causes.caveats import Unchecked

@@ -30,12 +30,12 @@ class _Spread:
             if not constraint.honors_taints or not untolerated(node.taints, spec.tolerations)
         }
         self._pods = dict.fromkeys(self._domain_of.values(), 0)
-        self._fewest: int | None = None  # Until it is next needed.
+        self._fewest: int | None = None  # The lowest pod count of any domain, computed lazily.
         selector = constraint.selector
         self.selects_itself = selector is not None and selects(selector, replica.labels)
 
     def selects(self, resident: Resident) -> bool:
-        selector = self._constraint.selector or ()  # Here an empty one counts no pod.
+        selector = self._constraint.selector or ()  # An empty selector counts no pods here.
         is_beside = resident.namespace == self._namespace
         return is_beside and bool(selector) and selects(selector, resident.labels)
 

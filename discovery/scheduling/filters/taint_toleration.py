@@ -11,7 +11,7 @@ from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejection
 
 class TaintToleration(Filter):
     def pre_filter(self) -> bool:
-        self._judge = cache(self._first_untolerated)  # Nodes repeat each other's taints.
+        self._judge = cache(self._first_untolerated)  # Many nodes have the same taints.
         return True
 
     def filter(self, state: NodeState) -> Rejections:

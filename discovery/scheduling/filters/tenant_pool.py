@@ -1,4 +1,4 @@
-"""A tenant keeps to the nodes that the config file gives it."""
+"""A tenant's pods may run only on the nodes that the config file assigns to the tenant."""
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.kube.selector import selects

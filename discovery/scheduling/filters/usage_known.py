@@ -1,4 +1,4 @@
-"""Unknown is never yes: nothing is placed on a node whose usage we can't tell."""
+"""Nothing is placed on a node whose usage could not be read, because it may be full."""
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.scheduling.filter import Filter

@@ -1,4 +1,4 @@
-"""A node must reach the pod's bound volumes, and find or be given one for each other claim."""
+"""A node needs access to the pod's bound volumes, and a free or new volume for each other claim."""
 
 from collections.abc import Iterable
 
@@ -36,7 +36,7 @@ class _Unbound(msgspec.Struct, frozen=True):
     claim: VolumeClaim
     class_name: str
     storage_class: StorageClass | None
-    is_shared: bool  # By the replicas. If not, each has a claim like it.
+    is_shared: bool  # True if all replicas use this claim, False if each gets its own copy.
 
     def takes(self, volume: Volume) -> bool:
         is_for_it = (
@@ -104,7 +104,7 @@ class VolumeBinding(Filter):
             self._unbound.append(unbound)
 
     def _with_class(self, claim: VolumeClaim, is_shared: bool) -> _Unbound | None:
-        """Return None if what it would be bound to is unknown."""
+        """Return the claim with its StorageClass, or None if the class or volumes are unknown."""
         cluster, name = self.trial.cluster, claim.request.storage_class
         classes = cluster.all(STORAGE_CLASSES)
         if name is None:
@@ -120,7 +120,7 @@ class VolumeBinding(Filter):
         return _Unbound(claim, name or "", found, is_shared)
 
     def _check_binding_mode(self, unbound: _Unbound) -> None:
-        """An immediate claim is bound with no regard to its pod, and the pod waits until it is."""
+        """Raise if an `Immediate` claim would stay unbound, as the pod waits until it is bound."""
         claim, of_class = unbound.claim, unbound.storage_class
         if of_class and of_class.waits_for_pod:
             return
@@ -132,7 +132,10 @@ class VolumeBinding(Filter):
             self.caveats.add(Unchecked.IMMEDIATE_VOLUME, claim=Own(claim.name))
 
     def _bindings(self, node: Node) -> list[tuple[_Unbound, Volume | None]] | None:
-        """Return each unbound claim with a free volume, or None for one to be provisioned."""
+        """Pair each unbound claim with a free volume, or with None if one is to be provisioned.
+
+        Return None if some claim can't be bound on this node.
+        """
         bindings: list[tuple[_Unbound, Volume | None]] = []
         for unbound in self._unbound:
             if unbound.claim.selected_node not in (None, node.name):
@@ -146,7 +149,7 @@ class VolumeBinding(Filter):
         return bindings
 
     def _smallest(self, unbound: _Unbound, volumes: Iterable[Volume]) -> Volume | None:
-        """One that is reserved for the claim comes first."""
+        """Return the smallest suitable volume, preferring one that is pre-bound to the claim."""
         usable = (
             volume for volume in volumes if volume.key not in self._taken and unbound.takes(volume)
         )

@@ -1,4 +1,4 @@
-"""Who may use one PersistentVolumeClaim at the same time."""
+"""Access modes limit which pods may use a PersistentVolumeClaim at the same time."""
 
 import sys
 from collections.abc import Iterable
@@ -76,7 +76,8 @@ class VolumeRestrictions(Filter):
         return 1 if self._for_one_pod else sys.maxsize
 
     def reserve(self, state: NodeState) -> None:
-        # The scheduler binds such pods all the same, and they then fail to start.
+        # The scheduler lets pods on different nodes share a ReadWriteOnce claim, but they then fail
+        # to start.
         for name, nodes in self._mounted_on.items():
             if nodes - {state.node.name}:
                 self.caveats.add(Assumed.SHARED_DISK, claim=Own(name))

@@ -1,4 +1,4 @@
-"""A bound volume's zone and region labels, which are older than its node affinity."""
+"""A node must match a bound volume's zone and region labels, which predate node affinity."""
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.kube.kinds import VOLUME_CLAIMS, VOLUMES
@@ -25,7 +25,7 @@ class VolumeZone(Filter):
 
     def filter(self, state: NodeState) -> Rejections:
         labels = state.node.labels
-        if not any(key in labels for key in ZONE_LABELS):  # As in a cluster of one zone.
+        if not any(key in labels for key in ZONE_LABELS):  # Likely a single-zone cluster.
             return ()
         for key, values in self._places:
             newer_key = key.replace(_PREFIXES[1], _PREFIXES[0])
