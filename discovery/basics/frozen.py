@@ -7,7 +7,7 @@ V = TypeVar("V")
 
 
 class FrozenDict(dict[K, V]):
-    """Refuses changes and, unlike a mapping proxy, still prints, pickles and encodes as a dict."""
+    """A read-only dict. Unlike a mapping proxy, it prints, pickles and encodes as a dict."""
 
     __slots__ = ("__weakref__",)
 

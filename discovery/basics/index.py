@@ -1,4 +1,4 @@
-"""A two-level mapping that hands out frozen views, and copies only what changes after one."""
+"""A two-level mapping with copy-on-write views: a change copies only the group that it touches."""
 
 from collections.abc import Hashable, Mapping
 from typing import Generic, TypeVar
@@ -12,8 +12,9 @@ class Index(Generic[G, V]):
 
     def __init__(self) -> None:
         self._groups: dict[G, dict[str, V]] = {}
-        self._is_shared = False  # A view holds `_groups`.
-        self._unshared: set[G] = set()  # The groups that no view holds.
+        self._is_shared = False  # True while a view refers to `_groups`.
+        # The groups that no view refers to, which can change in place.
+        self._unshared: set[G] = set()
 
     def get(self, group: G) -> Mapping[str, V]:
         return self._groups.get(group, {})
@@ -29,7 +30,7 @@ class Index(Generic[G, V]):
             self._unshared.remove(group)
 
     def view(self) -> Mapping[G, Mapping[str, V]]:
-        """Return the present content, which later changes leave as it is."""
+        """Return the current content. Later changes to the index don't affect the result."""
         self._is_shared = True
         self._unshared.clear()
         return self._groups

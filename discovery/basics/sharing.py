@@ -1,4 +1,4 @@
-"""Objects repeat each other's parts, which would otherwise be most of a cache's memory."""
+"""Stores equal values once. Duplicates would otherwise take most of a cache's memory."""
 
 from collections.abc import Hashable, Mapping
 from functools import lru_cache
@@ -11,7 +11,7 @@ H = TypeVar("H", bound=Hashable)
 
 
 def shared(value: H) -> H:
-    """Return an equal value that was seen lately, or else this one."""
+    """Return a recently seen object that equals `value`, or else `value` itself."""
     return cast(H, _first_of_equals(value))
 
 

@@ -1,11 +1,11 @@
-"""Words for messages: the nearest name to a misspelt one, and a list cut to a readable length."""
+"""Helpers for messages: suggestions for misspelt names, and lists cut to a readable length."""
 
 import difflib
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
-_LONGEST_NAME = 317  # A prefix of 253, a slash and 63.
-_NEAR = 0.6  # The likeness from which difflib calls two texts a close match.
+_LONGEST_NAME = 317  # The longest label key: a 253-character prefix, a slash and 63 more.
+_NEAR = 0.6  # difflib's default similarity cutoff for a close match.
 _TYPO_LENGTH = 2
 _MOST_LISTED = 10
 
@@ -13,7 +13,7 @@ _MOST_LISTED = 10
 def nearest(
     names: Iterable[str], known: Collection[str], least_likeness: float = _NEAR
 ) -> str | None:
-    """Return the known name that is most like any of these, or None if none is near."""
+    """Return the known name that is most like any of `names`, or None if none is close."""
 
     def likeness(pair: tuple[str, str]) -> float:
         return difflib.SequenceMatcher(None, pair[0].casefold(), pair[1].casefold()).ratio()
@@ -32,7 +32,7 @@ def suggest(name: str, known: Collection[str]) -> str:
 
 @lru_cache(maxsize=1024)
 def is_near_miss(pattern: str, name: str) -> bool:
-    """Tell whether two names differ by a typo. Of a pattern, the part before its `*` counts."""
+    """Tell whether two names differ by at most a typo. A pattern is compared up to its `*`."""
     start, star, _ = pattern[:_LONGEST_NAME].casefold().partition("*")
     other = name.casefold()[: len(start) if star else None]
     alike = sum(

@@ -1,4 +1,4 @@
-"""Evens out and checks the values that people write by hand."""
+"""Normalizes and validates hand-written values, such as parsed YAML."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 def as_text(tree: Any, is_labels: bool = False) -> Any:
-    """Turn numbers and booleans into text and drop null fields. A null label is an empty one."""
+    """Turn numbers and booleans into strings and drop null fields. A null label becomes ""."""
     if isinstance(tree, Mapping):
         return {
             key: "" if value is None else as_text(value, key in ("labels", "nodeSelector"))

@@ -1,1 +1,1 @@
-"""Kubernetes' own vocabulary: its objects, slimmed to the fields that we use. No vendor."""
+"""Kubernetes objects, reduced to the fields that we use. Nothing here is specific to a vendor."""

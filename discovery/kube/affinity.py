@@ -1,4 +1,4 @@
-"""The terms by which pods, volumes and devices choose nodes, and pods choose each other."""
+"""Node selector terms, pod affinity terms and topology spread constraints."""
 
 from collections.abc import Mapping
 
@@ -25,7 +25,8 @@ class NodeSelectorTerm(msgspec.Struct, frozen=True, rename="camel", gc=False):
         return selects(self.match_expressions, node.labels) and selects(self.match_fields, fields)
 
 
-NodeTerms = tuple[NodeSelectorTerm, ...] | None  # Any one term is enough. None takes every node.
+# A node must match at least one term. None matches every node.
+NodeTerms = tuple[NodeSelectorTerm, ...] | None
 
 
 def reaches(terms: NodeTerms, node: Node) -> bool:
@@ -37,7 +38,7 @@ def only_node(name: str) -> NodeTerms:
 
 
 class PodAffinityTerm(msgspec.Struct, frozen=True, gc=False):
-    """With no namespaces and no selector of them, it means its own pod's."""
+    """A pod (anti-)affinity term. If it specifies no namespaces, it applies to its pod's own."""
 
     topology_key: str
     selector: Selector | None  # None selects no pod.
@@ -81,7 +82,7 @@ class _SelectsPods(Wire):
     def selector(
         self, own_labels: Mapping[str, str], mismatch_keys: tuple[str, ...] = ()
     ) -> Selector | None:
-        """Add the pod's own value of each of those keys that it has."""
+        """Return the label selector, with `matchLabelKeys` and `mismatchLabelKeys` merged in."""
         selector = slim_selector(self.label_selector)
         if selector is None:
             return None

@@ -12,7 +12,8 @@ from nodecensus.discovery.kube.wire import Metadata, Wire
 
 class Allocation(msgspec.Struct, frozen=True, gc=False):
     device: DeviceId
-    share: FrozenDict[str, int] | None = None  # Of each capacity; None for the whole device.
+    # The amount taken of each capacity, or None if the claim has the whole device.
+    share: FrozenDict[str, int] | None = None
 
 
 class ResourceClaim(msgspec.Struct, frozen=True, gc=False):
@@ -23,7 +24,7 @@ class ResourceClaim(msgspec.Struct, frozen=True, gc=False):
     resource_version: str = ""
     spec: ClaimSpec = ClaimSpec()
     is_allocated: bool = False
-    nodes: NodeTerms = None  # From which its devices can be reached.
+    nodes: NodeTerms = None  # The nodes that can access the allocated devices.
 
     def deallocated(self) -> "ResourceClaim":
         return ResourceClaim(self.key, (), spec=self.spec)
@@ -78,7 +79,7 @@ def slim_claim(claim: WireResourceClaim) -> ResourceClaim:
         spec=claim.spec.slim(),
         is_allocated=status.allocation is not None,
         nodes=slim_terms(allocation.node_selector),
-        # Admin access is for monitoring: it keeps nobody else off the device.
+        # Admin access is for monitoring, and leaves the device available to other claims.
         allocations=tuple(_allocation(result) for result in results if not result.admin_access),
         pods=tuple(
             metadata.beside(consumer.name)

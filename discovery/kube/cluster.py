@@ -1,4 +1,4 @@
-"""One immutable model of the cluster: its objects, indexes of them, and how much is known."""
+"""An immutable model of the cluster, and the builder that keeps it up to date."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -33,18 +33,23 @@ _PodGroup = Literal["waiting", "with anti-affinity"]
 
 
 class Cluster(msgspec.Struct, frozen=True):
-    """Pods are kept by node and not in `objects`, as a change would then copy a map of them all."""
+    """The cluster's objects, indexes of them, and how completely each kind was read.
 
-    objects: Mapping[str, Mapping[str, Any]]  # By the kind's resource name, and by key.
+    Pods are stored by node and not in `objects`, so that one pod's change doesn't copy all pods.
+    """
+
+    objects: Mapping[str, Mapping[str, Any]]  # By resource name (`nodes`), then by object key.
     coverage: Mapping[str, Coverage]
-    pods_by_node: Mapping[str, Mapping[str, Pod]]  # Those that hold resources there.
+    pods_by_node: Mapping[str, Mapping[str, Pod]]  # Bound pods that have not finished.
     waiting_pods: Mapping[str, Pod]
-    pods_with_anti_affinity: Mapping[str, Pod]  # Bound ones, which can keep others off a node.
-    slices_by_node: Mapping[str, Mapping[str, ResourceSlice]]  # Of each pool's newest generation.
+    pods_with_anti_affinity: Mapping[str, Pod]  # Bound pods only.
+    # Only the slices of each pool's newest generation are included.
+    slices_by_node: Mapping[str, Mapping[str, ResourceSlice]]
     incomplete_pools: frozenset[PoolId]
     claims_by_device: ClaimsByDevice
-    taint_rules_by_pool: Mapping[str | None, Mapping[str, DeviceTaintRule]]  # None is any pool.
-    lowest_priority: int  # Of the bound pods.
+    # Rules that name no pool are under the key None.
+    taint_rules_by_pool: Mapping[str | None, Mapping[str, DeviceTaintRule]]
+    lowest_priority: int  # The lowest priority of any bound pod.
 
     def all(self, kind: ApiKind[T]) -> Mapping[str, T]:
         assert kind is not PODS
@@ -66,19 +71,19 @@ class Cluster(msgspec.Struct, frozen=True):
         return (pod for pods in self.pods_by_node.values() for pod in pods.values())
 
     def in_namespace(self, kind: ApiKind[T], namespace: str) -> list[T]:
-        """Return them by name."""
+        """Return the namespace's objects of this kind, sorted by name."""
         objects = self.all(kind)
         return [objects[key] for key in sorted(k for k in objects if k.startswith(f"{namespace}/"))]
 
     def why_unknown(self, kind: ApiKind[Any], key_prefix: str = "") -> str | None:
-        """Say why objects with such a key may exist unseen. None if we have them all."""
+        """Return why we may be missing objects with this key prefix, or None if we have all."""
         coverage = self.coverage_of(kind)
         if isinstance(coverage, Unavailable):
             return coverage.reason
         if isinstance(coverage, NotAsked):
             return f"{kind.resource} were not read"
         if any(unreadable.key.startswith(key_prefix) for unreadable in skipped_in(coverage)):
-            return f"some {kind.name} can't be read"  # A warning names it.
+            return f"some {kind.name} can't be read"  # A separate warning names the object.
         return None
 
     def pods_on(self, node: str) -> Collection[Pod]:
@@ -99,7 +104,7 @@ class Cluster(msgspec.Struct, frozen=True):
         )
 
     def drained(self, stays: Callable[[Pod], bool]) -> "Cluster":
-        """Return the cluster with only these pods, and with nothing counted against its quotas."""
+        """Return a copy with only the bound pods that `stays` accepts, and no quota usage."""
         builder, kept = ClusterBuilder(), list(filter(stays, self.bound_pods()))
         keys = {pod.key for pod in kept}
         for pod in kept:
@@ -122,14 +127,14 @@ class Cluster(msgspec.Struct, frozen=True):
 
 
 class ClusterBuilder:
-    """Keeps a Cluster current, touching only what each change touches."""
+    """Builds Cluster snapshots, updating the indexes incrementally as objects change."""
 
     def __init__(self) -> None:
         self.coverage: dict[str, Coverage] = {kind.resource: NotAsked() for kind in KINDS}
         self._objects = Index[str, Any]()
         self._pods_by_node = Index[str, Pod]()
         self._pod_groups = Index[_PodGroup, Pod]()
-        self._priorities = Counter[int]()  # Of the bound pods.
+        self._priorities = Counter[int]()  # The number of bound pods at each priority.
         self._pools = Pools()
         self._claims_by_device = Index[DeviceId, ResourceClaim]()
         self._taint_rules_by_pool = Index[str | None, DeviceTaintRule]()

@@ -1,4 +1,4 @@
-"""A cluster as a source hands it over: plain lists, from files, one list or a controller."""
+"""A cluster's objects as plain lists, read from files, the API server or a controller."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -14,14 +14,14 @@ T = TypeVar("T")
 
 
 class ClusterObjects(msgspec.Struct):
-    # Both by the kind's resource name.
+    # Both dicts are keyed by resource name, such as `nodes`.
     objects: dict[str, list[Any]] = {}
     coverage: dict[str, Coverage] = {}
-    warnings: list[str] = []  # Of the source itself, such as files that were passed over.
-    time: datetime | None = None  # When the cluster was like this.
+    warnings: list[str] = []  # Warnings about the source, such as skipped files.
+    time: datetime | None = None  # When the objects were captured.
 
     def add(self, kind: ApiKind[T], found: Iterable[T | Unreadable]) -> None:
-        """Record all the objects of a kind, which is then known."""
+        """Record all the objects of a kind, and mark the kind as known."""
         found = list(found)
         self.objects[kind.resource] = [
             stored for stored in found if not isinstance(stored, Unreadable)

@@ -1,4 +1,4 @@
-"""How much we know of one kind. Warnings, staleness and unknown usage all derive from this."""
+"""How completely each kind was read. Warnings, staleness and unknown usage derive from this."""
 
 from collections.abc import Iterable
 
@@ -8,12 +8,12 @@ from nodecensus.errors import Unreadable
 
 
 class Known(msgspec.Struct, frozen=True, tag=True):
-    stale_since: float | None = None  # The last contact, if its watch is out of contact.
+    stale_since: float | None = None  # The time of last contact, if the watch is disconnected.
     skipped: tuple[Unreadable, ...] = ()
 
 
 class NotAsked(msgspec.Struct, frozen=True, tag=True):
-    """Nobody needed the kind, so nobody is warned that it is missing."""
+    """The kind was not read because nothing needed it, so its absence causes no warning."""
 
 
 class Unavailable(msgspec.Struct, frozen=True, tag=True):
@@ -33,7 +33,7 @@ def skipped_in(coverage: Coverage) -> tuple[Unreadable, ...]:
 
 
 def stale_seconds(coverages: Iterable[Coverage], now: float) -> float:
-    """Return the age of the oldest thing that we still answer from, or 0 if all is current."""
+    """Return how long the stalest kind has been out of date, or 0 if all are current."""
     known = (coverage for coverage in coverages if isinstance(coverage, Known))
     since = [coverage.stale_since for coverage in known if coverage.stale_since is not None]
     return max(now - min(since), 1e-3) if since else 0.0

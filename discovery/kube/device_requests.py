@@ -1,4 +1,4 @@
-"""What a claim asks of DRA, and the DeviceClasses and templates that it is made from."""
+"""The device requests of DRA claims, and the DeviceClasses and templates that claims refer to."""
 
 import msgspec
 from msgspec import field
@@ -13,17 +13,17 @@ MOST_DEVICES_IN_A_CLAIM = 32
 
 
 class DeviceRequest(msgspec.Struct, frozen=True, gc=False):
-    name: str  # An alternative's is REQUEST/ALTERNATIVE.
+    name: str  # REQUEST/SUBREQUEST for an alternative under `firstAvailable`.
     device_class: str
-    count: int | None = 1  # None is all that match.
-    selectors: tuple[str, ...] = ()  # In CEL.
+    count: int | None = 1  # None requests all matching devices (`allocationMode: All`).
+    selectors: tuple[str, ...] = ()  # CEL expressions.
     tolerations: tuple[Toleration, ...] = ()
     capacity: FrozenDict[str, int] = FrozenDict()
     admin_access: bool = False
 
 
 class DeviceConstraint(msgspec.Struct, frozen=True, rename="camel", gc=False):
-    requests: tuple[str, ...] = ()  # Empty for all of them.
+    requests: tuple[str, ...] = ()  # If empty, the constraint applies to every request.
     match_attribute: str = ""
     distinct_attribute: str = ""
 
@@ -33,7 +33,8 @@ class DeviceConstraint(msgspec.Struct, frozen=True, rename="camel", gc=False):
 
 
 class ClaimSpec(msgspec.Struct, frozen=True, gc=False):
-    requests: tuple[tuple[DeviceRequest, ...], ...] = ()  # Each with its alternatives, in order.
+    # Each request is a tuple of its alternatives, in order of preference.
+    requests: tuple[tuple[DeviceRequest, ...], ...] = ()
     constraints: tuple[DeviceConstraint, ...] = ()
 
 
@@ -82,7 +83,7 @@ class _Exactly(Wire):
 
 
 class _Request(_Exactly):
-    """v1beta1 has the fields of `exactly` in the request itself."""
+    """A device request. In v1beta1, the fields of `exactly` are in the request itself."""
 
     exactly: _Exactly | None = None
     first_available: tuple[_Exactly, ...] = ()

@@ -1,4 +1,4 @@
-"""The table of the kinds that we read. A new kind is a row here, its two types, and its RBAC."""
+"""The kinds that we read. A new kind needs a row here, a wire type, a model and RBAC rules."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -24,15 +24,15 @@ T = TypeVar("T")
 @dataclass(frozen=True, eq=False)
 class ApiKind(Generic[T]):
     name: str
-    resource: str  # The plural. As in kubectl, its group follows where that is ambiguous.
+    resource: str  # The plural name. An ambiguous one includes its group: `jobs.batch.volcano.sh`.
     model: type[T]
     wire: type[Any]  # The fields that we read. They are also all that a dump keeps.
     slim: Callable[[Any], T]  # Turns the wire form into the model, or raises InputError.
-    group: str = ""  # The core group.
-    versions: tuple[str, ...] = ("v1",)  # Those that `wire` fits, newest first.
+    group: str = ""  # Empty for the core group.
+    versions: tuple[str, ...] = ("v1",)  # The API versions that `wire` can decode, newest first.
     namespaced: bool = False
     field_selector: str = ""
-    namespace: str | None = None  # If set, only this one is listed and watched.
+    namespace: str | None = None  # If set, only this namespace is listed and watched.
 
     def within(self, namespace: str) -> "ApiKind[T]":
         return replace(self, namespace=namespace)
@@ -43,14 +43,14 @@ class ApiKind(Generic[T]):
 
     @property
     def optional(self) -> bool:
-        """A cluster may have an API group turned off, and then has none of its objects."""
+        """Whether a cluster may lack this kind, because its API group can be turned off."""
         return self.group != ""
 
     def decode_or_raise(self, json: Json) -> T:
         return self.slim(decode(json, self.wire))
 
     def decode(self, json: Json) -> T | Unreadable:
-        """One odd object must not hide all the others."""
+        """Decode an object, or return Unreadable so that one bad object doesn't fail a list."""
         try:
             return self.decode_or_raise(json)
         except InputError as error:
@@ -183,13 +183,17 @@ CSI_NODES = ApiKind(
 
 
 def _stands_for_its_parts(owner: Owner) -> bool:
-    """A CronJob's runs stand for themselves. A LeaderWorkerSet's leader pod owns its workers."""
+    """Tell whether the workloads that this owner creates are reported as part of the owner.
+
+    A CronJob's Jobs are reported separately. A Pod qualifies because a LeaderWorkerSet's leader
+    pod owns the StatefulSet of its workers.
+    """
     return owner.kind == "Pod" or (owner.kind != "CronJob" and kind_of_owner(owner) is not None)
 
 
 def _workload(name: str, group: str, *versions: str, resource: str = "") -> ApiKind[StoredWorkload]:
     resource = resource or f"{name.lower()}s"
-    # A Job counts its own retries, whoever has made it.
+    # A Job keeps its spec even if another workload owns it, because its retry limits are there.
     slim = partial(
         slim_workload, stands_for_its_parts=_stands_for_its_parts, parts_keep_spec=name == "Job"
     )
@@ -218,13 +222,13 @@ WORKLOADS = (
 
 Kinds = tuple[ApiKind[Any], ...]
 
-# What each sort of answer needs. A kind is listed or watched only once something needs it.
+# The kinds that each feature needs. A kind is listed or watched only once something needs it.
 FOR_LABELS: Kinds = (NODES, SLICES)
 FOR_INVENTORY: Kinds = (*FOR_LABELS, TAINT_RULES)
 FOR_USAGE: Kinds = (*FOR_INVENTORY, PODS, CLAIMS)
-FOR_TRACKING: Kinds = (*FOR_USAGE, NAMESPACES)  # The REPL, and `run --track-usage`.
+FOR_TRACKING: Kinds = (*FOR_USAGE, NAMESPACES)  # For the REPL and `run --track-usage`.
 FOR_VOLUMES: Kinds = (VOLUME_CLAIMS, VOLUMES, STORAGE_CLASSES, CSI_DRIVERS, CSI_NODES)
-FOR_FIT: Kinds = (  # Of any workload. `jobs/needs.py` tells which of them one needs.
+FOR_FIT: Kinds = (  # `jobs/required_kinds.py` picks the ones that a given workload needs.
     *FOR_TRACKING,
     *(QUOTAS, LIMIT_RANGES, PRIORITY_CLASSES, RUNTIME_CLASSES, BUDGETS),
     *(DEVICE_CLASSES, CLAIM_TEMPLATES),
@@ -234,12 +238,12 @@ KINDS: Kinds = (*FOR_FIT, *WORKLOADS)
 
 
 def kind_named(name: str, group: str | None) -> ApiKind[Any] | None:
-    """Without a group, it is the first of that name."""
+    """Return the kind with this name and group. If `group` is None, the first match wins."""
     return _BY_NAME.get((name, group))
 
 
 def kind_of_owner(owner: Owner) -> ApiKind[StoredWorkload] | None:
-    """Return None unless it is a workload of a kind that we read."""
+    """Return the owner's kind, or None if it is not a workload kind that we read."""
     kind = kind_named(owner.kind, owner.group or None)
     return kind if kind in WORKLOADS else None
 

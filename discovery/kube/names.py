@@ -1,4 +1,4 @@
-"""The syntax of names and labels, and patterns of names."""
+"""Validation of names and labels, and wildcard matching of names."""
 
 import re
 from functools import lru_cache
@@ -40,7 +40,7 @@ def matches(name: str, patterns: tuple[str, ...]) -> bool:
 
 
 def _fits(name: str, pattern: str) -> bool:
-    """Take each piece where it first occurs. A regular expression would backtrack for ages."""
+    """Match the text between `*`s from left to right. A regex could backtrack for very long."""
     if "*" not in pattern:
         return name == pattern
     first, *middle, last = pattern.split("*")

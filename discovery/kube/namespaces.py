@@ -1,4 +1,4 @@
-"""Namespaces, for their labels."""
+"""Namespaces, which we read for their labels."""
 
 import msgspec
 from msgspec import field

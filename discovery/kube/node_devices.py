@@ -7,12 +7,12 @@ import msgspec
 from nodecensus.discovery.kube.slices import Device, DeviceId, PoolId, ResourceSlice
 from nodecensus.discovery.kube.taint_rules import DeviceTaintRule
 
-CounterId = tuple[PoolId, str, str]  # With the counter set, and the counter.
+CounterId = tuple[PoolId, str, str]  # The pool, counter set name and counter name.
 
 
 class NodeDevices(msgspec.Struct, frozen=True):
     devices: Mapping[DeviceId, Device] = {}
-    tainted: Mapping[DeviceId, str] = {}  # With the key of the taint.
+    tainted: Mapping[DeviceId, str] = {}  # The key of each device's first blocking taint.
     incomplete_pools: Collection[PoolId] = ()
     counters: Mapping[CounterId, int] = {}
 

@@ -1,4 +1,4 @@
-"""Nodes. A heartbeat changes no field of ours but `resource_version`, so it is easy to drop."""
+"""Nodes. Of the fields that we keep, a heartbeat changes only `resource_version`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from nodecensus.errors import InputError
 
 @dataclass(frozen=True, slots=True)
 class Taint:
-    """Of a node, or of a DRA device."""
+    """A taint on a node or on a DRA device."""
 
     key: str
     value: str = ""
@@ -46,7 +46,8 @@ class Node(msgspec.Struct, frozen=True, gc=False):
     unschedulable: bool = False
     taints: tuple[Taint, ...] = ()
     created: float | None = None  # Unix time.
-    registers: Mapping[str, str] = FrozenDict()  # See `is_register`.
+    # The only annotations that we keep; see `is_register`.
+    registers: Mapping[str, str] = FrozenDict()
 
     @property
     def key(self) -> str:
@@ -94,7 +95,7 @@ def slim_node(node: WireNode) -> Node:
 
 
 def is_register(annotation: str) -> bool:
-    """Schedulers that share cards list them in such an annotation. We keep no other."""
+    """Tell whether a GPU-sharing scheduler such as HAMi may list devices in this annotation."""
     return "register" in annotation
 
 
@@ -109,7 +110,7 @@ _maps_in_use = WeakValueDictionary[tuple[str, bytes], FrozenDict[str, str]]()
 
 
 def _shared_map(json: msgspec.Raw, place: str, of_quantities: bool = False) -> Mapping[str, str]:
-    """Return the map that this JSON gave before, if it is still held: a heartbeat repeats all."""
+    """Decode a map, or reuse the result for identical JSON, which every heartbeat resends."""
     key = place, blake2b(json, digest_size=16).digest()
     if (found := _maps_in_use.get(key)) is not None:
         return found

@@ -1,4 +1,4 @@
-"""Workloads as they are stored, and who controls whom."""
+"""Workload objects as the API server stores them, and their owner references."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -15,7 +15,7 @@ _ENDINGS = ("Complete", "Completed", "Succeeded", "Failed")
 class Owner(msgspec.Struct, frozen=True, gc=False):
     kind: str
     name: str
-    group: str = ""  # Empty for Kubernetes' own kinds, which owner references may not spell out.
+    group: str = ""  # Empty for built-in kinds, whose owner references may omit the group.
 
     @classmethod
     def of(cls, kind: str, name: str, group: str) -> "Owner":
@@ -30,18 +30,18 @@ class StoredWorkload(msgspec.Struct, frozen=True, gc=False):
     controller: Owner | None
     uid: str = ""
     resource_version: str = ""
-    # JSON, since `workloads/` reads it only of the few that lack pods. None if it needn't be.
+    # Raw JSON, which `workloads/` decodes on demand. None if the spec will not be needed.
     spec: bytes | None = None
     labels: dict[str, str] = {}
-    annotations: dict[str, str] = {}  # Only those that place its pods.
+    annotations: dict[str, str] = {}  # Only the annotations that affect pod placement.
     created: float | None = None  # Unix time.
-    succeeded: int = 0  # Of a Job's pods, as is the next.
+    succeeded: int = 0  # `succeeded` and `failed` count a Job's pods.
     failed: int = 0
-    failure: str | None = None  # Why its controller can't create pods, if it says so.
-    is_part: bool = False  # A workload that we read has made it, and it is judged with that one.
+    failure: str | None = None  # The ReplicaFailure message: why pods can't be created.
+    is_part: bool = False  # True if it is reported under its owner, like a Deployment's ReplicaSet.
     has_ended: bool = False
-    finished: dict[str, int] = {}  # By role: a JobSet's Jobs, or a Kubeflow job's pods.
-    condition: str | None = None  # The last of its conditions that has a message.
+    finished: dict[str, int] = {}  # Succeeded Jobs (JobSet) or pods (Kubeflow), counted by role.
+    condition: str | None = None  # The last status condition that has a message.
 
 
 class _OwnerReference(Wire):
@@ -90,8 +90,8 @@ class _Status(Wire):
     conditions: tuple[_Condition, ...] | None = None
     succeeded: int = 0
     failed: int = 0
-    job_deployment_status: str = ""  # Of a RayJob.
-    state: _Phase | str = ""  # Volcano's has a phase.
+    job_deployment_status: str = ""  # Only a RayJob has this field.
+    state: _Phase | str = ""  # In a Volcano Job, this is an object with a phase.
     replicated_jobs_status: tuple[_RoleStatus, ...] | None = None
     replica_statuses: dict[str, _RoleStatus | None] | None = None
 

@@ -9,8 +9,8 @@ from nodecensus.discovery.kube.owners import Owner
 from nodecensus.discovery.kube.pods import Pod
 
 _REPLACE_ONE_POD = ("ReplicaSet", "ReplicationController", "StatefulSet", "Job")
-_CRON_JOB_RUN = re.compile(r"(?P<name>.+)-[23][0-9]{7}")  # The minutes since 1970.
-# Their pods have this label, however many owners lie between.
+_CRON_JOB_RUN = re.compile(r"(?P<name>.+)-[23][0-9]{7}")  # The suffix is minutes since 1970.
+# These workloads label their pods, so we can find them without following owner references.
 _OWNERS_BY_LABEL = {
     "leaderworkerset.sigs.k8s.io/name": ("LeaderWorkerSet", "leaderworkerset.x-k8s.io"),
     "jobset.sigs.k8s.io/jobset-name": ("JobSet", "jobset.x-k8s.io"),
@@ -18,12 +18,12 @@ _OWNERS_BY_LABEL = {
 
 
 def top_owner(cluster: Cluster, pod: Pod) -> str:
-    """Return `namespace/Kind/name` of the workload that a person made."""
+    """Return `namespace/Kind/name` of the pod's top-level owner, such as its Deployment."""
     return f"{pod.namespace}/{owners_of(cluster, pod)[-1]}"
 
 
 def owners_of(cluster: Cluster, pod: Pod) -> list[Owner]:
-    """Return the pod itself, its controller, and so on up."""
+    """Return the ownership chain from the pod upwards, such as Pod, ReplicaSet, Deployment."""
     owners = [
         Owner("Pod", pod.name),
         *owners_from(cluster, pod.namespace, pod.controller, pod.labels),
@@ -37,7 +37,7 @@ def owners_of(cluster: Cluster, pod: Pod) -> list[Owner]:
 def owners_from(
     cluster: Cluster, namespace: str, owner: Owner | None, pod_labels: Mapping[str, str]
 ) -> list[Owner]:
-    """Return an owner, its own controller, and so on up."""
+    """Return the ownership chain from `owner` upwards, including `owner` itself."""
     owners = list[Owner]()
     while owner:
         if kind := kind_of_owner(owner):
@@ -51,7 +51,7 @@ def owners_from(
 
 
 def kind_of_gang(pod: Pod) -> str | None:
-    """Return its workload's kind, if that may not replace one pod by itself."""
+    """Return the kind of the pod's workload if losing this pod may restart its other pods."""
     for label, (kind, _) in _OWNERS_BY_LABEL.items():
         if label in pod.labels:
             return kind
@@ -62,7 +62,7 @@ def kind_of_gang(pod: Pod) -> str | None:
 
 
 def _by_convention(owner: Owner, pod_labels: Mapping[str, str]) -> Owner | None:
-    """For an owner that we haven't read, go by how controllers name what they make."""
+    """Infer an unread owner's controller from its name: a ReplicaSet is DEPLOYMENT-HASH."""
     suffix = f"-{pod_labels.get('pod-template-hash')}"
     if owner.kind == "ReplicaSet" and owner.name.endswith(suffix):
         return Owner("Deployment", owner.name.removesuffix(suffix))

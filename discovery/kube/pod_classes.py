@@ -1,4 +1,4 @@
-"""PriorityClasses and RuntimeClasses, from which admission fills in a pod."""
+"""PriorityClasses and RuntimeClasses, whose values admission copies into a pod's spec."""
 
 from msgspec import field
 
@@ -49,7 +49,8 @@ class WireRuntimeClass(Wire):
 
 
 def slim_runtime_class(found: WireRuntimeClass) -> RuntimeClass:
-    in_milli(found.overhead.pod_fixed)  # So that a bad quantity makes the object unreadable.
+    # Raises on a bad quantity, which marks the object as unreadable.
+    in_milli(found.overhead.pod_fixed)
     return RuntimeClass(
         **found.metadata.identity(),
         overhead=FrozenDict(found.overhead.pod_fixed),

@@ -1,4 +1,4 @@
-"""What a pod asks of its node, by the scheduler's formula."""
+"""A pod's total resource requests and limits, computed as the scheduler computes them."""
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -48,7 +48,7 @@ class ContainerStatus(msgspec.Struct, rename="camel", gc=False):
 
 
 class PodResources(msgspec.Struct, rename="camel", gc=False):
-    """The fields of a pod's spec that the formula reads."""
+    """The fields of a pod's spec that determine its total requests."""
 
     containers: list[Container] = []
     init_containers: list[Container] = []
@@ -57,14 +57,14 @@ class PodResources(msgspec.Struct, rename="camel", gc=False):
 
 
 class Granted(msgspec.Struct, gc=False):
-    """What a running pod's status says that it holds, which differs while it is resized."""
+    """The resources in a running pod's status, which differ from its spec during a resize."""
 
     containers: tuple[ContainerStatus, ...]
-    pod: ContainerStatus  # Its pod-level resources.
+    pod: ContainerStatus  # The pod-level resources.
     resize_refused: bool
 
     def held(self, asked: Milli, status: ContainerStatus | None) -> Milli:
-        """While it is resized in place, it holds the larger of its two sizes."""
+        """Return the larger of the requested and granted amounts, ignoring an infeasible resize."""
         if status is None or status.resources is None:
             return asked
         has = _larger(in_milli(status.resources.requests), in_milli(status.allocated_resources))
@@ -77,19 +77,19 @@ def pod_requests(spec: PodResources, granted: Granted | None = None) -> FrozenDi
 
 
 def requests_in_milli(spec: PodResources, granted: Granted | None = None) -> Milli:
-    """Without the overhead."""
+    """Return the pod's total requests, excluding the pod overhead."""
     statuses = {status.name: status for status in granted.containers} if granted else {}
 
     def held(container: Container) -> Milli:
-        # The API server copies a lone limit into the request, but a manifest lacks the copy.
+        # A missing request defaults to the limit. In a manifest, nothing has filled it in yet.
         asked = in_milli(container.resources.limits | container.resources.requests)
         return granted.held(asked, statuses.get(container.name)) if granted else asked
 
     total = _at_peak(spec, held)
     if not spec.resources.requests and not spec.resources.limits:
         return total
-    # Pod-level requests replace the containers'. A lone limit stands in where those ask nothing,
-    # and always for huge pages.
+    # Pod-level requests replace the containers' total. A pod-level limit without a request is used
+    # as the request if no container requests that resource, and always for huge pages.
     limits = _pod_level(spec.resources.limits).items()
     own = {name: milli for name, milli in limits if name not in total or name.startswith("huge")}
     own |= _pod_level(spec.resources.requests)
@@ -98,7 +98,7 @@ def requests_in_milli(spec: PodResources, granted: Granted | None = None) -> Mil
 
 
 def limits_in_milli(spec: PodResources) -> Milli:
-    """Without the overhead."""
+    """Return the pod's total limits, excluding the pod overhead."""
     total = _at_peak(spec, lambda container: in_milli(container.resources.limits))
     return total | _pod_level(spec.resources.limits)
 
@@ -145,5 +145,5 @@ def _larger(one: Milli, other: Milli) -> Milli:
 
 @lru_cache(maxsize=4096)
 def _shared(total: tuple[tuple[str, int], ...]) -> FrozenDict[str, int]:
-    """Replicas ask for the same things, so they can all hold one mapping."""
+    """Convert to the scheduler's units. The cache lets identical replicas share one mapping."""
     return FrozenDict({name: scheduler_amount(name, milli) for name, milli in total if milli})

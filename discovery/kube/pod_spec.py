@@ -1,4 +1,4 @@
-"""What a pod asks of its node. One decoder serves live pods and manifests.
+"""The scheduling fields of a pod's spec. One decoder serves live pods and manifests.
 
 It takes whatever an API server may have stored. `workloads/` checks what a user has written.
 """
@@ -38,7 +38,7 @@ class HostPort(NamedTuple):
 
 
 class PodClaim(msgspec.Struct, frozen=True, rename="camel", gc=False):
-    """It names a ResourceClaim that pods share, or a template from which each gets its own."""
+    """An entry of `resourceClaims`: a shared ResourceClaim, or a template for one per pod."""
 
     name: str = ""
     resource_claim_name: str = ""
@@ -46,14 +46,14 @@ class PodClaim(msgspec.Struct, frozen=True, rename="camel", gc=False):
 
 
 class OwnVolume(msgspec.Struct, frozen=True, gc=False):
-    """A PersistentVolumeClaim that is made for each pod."""
+    """A generic ephemeral volume, for which each pod gets its own PersistentVolumeClaim."""
 
     name: str
     request: VolumeRequest
 
 
 class PodSpec(msgspec.Struct, frozen=True, gc=False):
-    """Equal specs are stored once. Of affinities and spread, it has only what is required."""
+    """A pod's hard scheduling constraints, without preferences. Equal specs are stored once."""
 
     requests: FrozenDict[str, int] = FrozenDict()  # CPU in millicores, the rest in whole units.
     tolerations: tuple[Toleration, ...] = ()
@@ -72,7 +72,8 @@ class PodSpec(msgspec.Struct, frozen=True, gc=False):
     may_preempt: bool = True
     scheduler: str = DEFAULT_SCHEDULER
     has_scheduling_gates: bool = False
-    unmodelled: tuple[str, ...] = ()  # What else it has that the scheduler looks at.
+    # Descriptions of features that affect scheduling but that we don't simulate.
+    unmodelled: tuple[str, ...] = ()
 
     def selects_node(self, node: Node) -> bool:
         return selects(self.node_selector, node.labels) and reaches(self.node_affinity, node)
@@ -96,7 +97,7 @@ class WireVolume(Wire):
     ephemeral: WireEphemeral | None = None
     empty_dir: Wire | None = None
     host_path: Wire | None = None
-    # Disks that are named in the pod itself.
+    # Inline disk volumes, which have no PersistentVolumeClaim.
     aws_elastic_block_store: Wire | None = None
     azure_disk: Wire | None = None
     gce_persistent_disk: Wire | None = None
@@ -139,7 +140,7 @@ def slim_pod_spec(
         constraint for constraint in constraints if constraint.when_unsatisfiable == "DoNotSchedule"
     )
     named = (volume.persistent_volume_claim for volume in spec.volumes)
-    # The parts are shared too, as a DaemonSet's pods differ in their node affinity alone.
+    # Each field is deduplicated too, since a DaemonSet's pods differ only in node affinity.
     return PodSpec(
         requests=pod_requests(spec, granted),
         tolerations=shared(spec.tolerations),
@@ -174,7 +175,7 @@ def _host_ports(spec: WirePodSpec) -> Iterator[HostPort]:
     )
     for container in (*spec.containers, *sidecars):
         for exposed in container.ports:
-            # On the host's network, the API server copies the one port into the other.
+            # With `hostNetwork`, the API server defaults `hostPort` to `containerPort`.
             if port := exposed.host_port or (exposed.container_port if spec.host_network else 0):
                 yield HostPort(port, exposed.protocol or "TCP", exposed.host_ip or ANY_ADDRESS)
 

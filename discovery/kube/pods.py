@@ -1,4 +1,4 @@
-"""Pods. There may be 150,000, so each holds little but references to what it shares with others."""
+"""Pods. A cluster may have 150,000, so pods share their equal specs and labels to save memory."""
 
 from datetime import datetime
 from functools import lru_cache
@@ -16,7 +16,7 @@ from nodecensus.discovery.kube.pod_spec import PodSpec, WirePodSpec, slim_pod_sp
 from nodecensus.discovery.kube.wire import Condition, Wire, decode, namespace_of, unix_time
 
 FINISHED_PHASES = ("Succeeded", "Failed")
-MIRROR = "kubernetes.io/config.mirror"  # Of a static pod.
+MIRROR = "kubernetes.io/config.mirror"  # Marks the mirror pod of a static pod.
 SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 DO_NOT_DISRUPT, DO_NOT_EVICT = "karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"
 INDEX_FAILURES = "batch.kubernetes.io/job-index-failure-count"
@@ -33,16 +33,18 @@ class Pod(msgspec.Struct, frozen=True, gc=False):
     controller: Owner | None = None
     created: float | None = None  # Unix time.
     served_by_dra: tuple[str, ...] = ()  # Extended resources that it gets through a claim.
-    nominated_node: str | None = None  # Where the scheduler has preempted pods for it.
+    nominated_node: str | None = None  # The node where the scheduler preempted pods for this one.
     started: float | None = None
     is_terminating: bool = False
-    keep_mark: str | None = None  # The annotation by which it asks not to be evicted.
-    generated_claims: tuple[tuple[str, str], ...] = ()  # By their names in its spec.
+    keep_mark: str | None = None  # The key of an annotation that protects the pod from eviction.
+    # Pairs of a name in `spec.resourceClaims` and the ResourceClaim generated for it.
+    generated_claims: tuple[tuple[str, str], ...] = ()
     is_ready: bool | None = None  # None if its status doesn't say.
-    index_failures: int | None = None  # Of its index, in a Job with `backoffLimitPerIndex`.
+    # How often the pod's completion index has failed, in a Job with `backoffLimitPerIndex`.
+    index_failures: int | None = None
 
     def __post_init__(self) -> None:
-        # Here and not in the decoder, so that it also holds for a cache that the REPL has copied.
+        # Sharing the spec here, not in the decoder, also covers a cache that the REPL has copied.
         force_setattr(self, "spec", shared(self.spec))
 
     @property
@@ -55,7 +57,7 @@ class Pod(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def belongs_to_its_node(self) -> bool:
-        """It is a DaemonSet's, or a static pod."""
+        """Whether this is a DaemonSet pod or a static pod."""
         kind = self.controller.kind if self.controller else None
         return kind in ("DaemonSet", "Node") or self.keep_mark == MIRROR
 
@@ -77,7 +79,7 @@ class _Annotations(Wire):
             return MIRROR
         if self.safe_to_evict == "false":
             return SAFE_TO_EVICT
-        if self.do_not_disrupt != "false":  # It may be a duration.
+        if self.do_not_disrupt != "false":  # The value may be "true" or a duration.
             return DO_NOT_DISRUPT
         return DO_NOT_EVICT if self.do_not_evict != "false" else None
 

@@ -17,7 +17,7 @@ class ResourceQuota(Stored, frozen=True):
 
 
 class Limits(msgspec.Struct, frozen=True, rename="camel", gc=False):
-    """Quantities by resource, as they are written."""
+    """One entry of a LimitRange. Its quantities are unparsed strings, keyed by resource."""
 
     type: str = ""
     min: dict[str, str] = {}
@@ -34,7 +34,8 @@ class LimitRange(Stored, frozen=True):
 class DisruptionBudget(Stored, frozen=True):
     selector: Selector | None
     disruptions_allowed: int
-    lets_unready_pods_go: bool = False  # The eviction API then takes nothing from it for them.
+    # If true, evicting an unready pod doesn't use up the budget.
+    lets_unready_pods_go: bool = False
 
 
 class _Scope(Wire):
@@ -89,7 +90,7 @@ def slim_limit_range(found: WireLimitRange) -> LimitRange:
     limits = found.spec.limits or ()
     for limit in limits:
         for quantities in msgspec.structs.astuple(limit)[1:]:
-            in_milli(quantities)  # So that a bad one makes the object unreadable.
+            in_milli(quantities)  # Raises on a bad quantity, which marks the object as unreadable.
     return LimitRange(**found.metadata.identity(namespaced=True), limits=limits)
 
 

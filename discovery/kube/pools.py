@@ -8,13 +8,13 @@ from nodecensus.discovery.kube.slices import DeviceId, PoolId, ResourceSlice
 
 
 class _Pool:
-    """Only its highest generation counts; older slices are on their way out."""
+    """One DRA pool's slices. Only the highest generation counts; older slices are obsolete."""
 
     __slots__ = ("generations", "nodes_by_device")
 
     def __init__(self) -> None:
         self.generations: dict[int, dict[str, ResourceSlice]] = {}
-        # One node each, unless a driver wrongly publishes a name twice.
+        # Each device has one node, unless a driver wrongly publishes a name twice.
         self.nodes_by_device: dict[str, tuple[str, ...]] = {}
 
     @property
@@ -23,18 +23,18 @@ class _Pool:
 
 
 class Pools:
-    """An update costs as much as the slices that start or stop counting, however large the pool."""
+    """An index of DRA pools. An update's cost depends on the slices affected, not on pool size."""
 
     def __init__(self, slices: Iterable[ResourceSlice] = ()) -> None:
         self._pools: dict[PoolId, _Pool] = {}
-        self._current = Index[str, ResourceSlice]()  # By each node that they have a device on.
+        self._current = Index[str, ResourceSlice]()  # The newest generation's slices, by node.
         self.incomplete: set[PoolId] = set()
         for resource_slice in slices:
             self.update(None, resource_slice)
 
     def update(self, old: ResourceSlice | None, new: ResourceSlice | None) -> set[str]:
         """Replace one slice, and return the nodes whose devices may have changed."""
-        # As a removal, replacing a generation's only slice would revive the whole older one.
+        # Replace in place: removing a generation's only slice first would reindex the older one.
         if old and new and (old.pool_id, old.generation) == (new.pool_id, new.generation):
             touched = self._replace(old, new)
         else:
@@ -56,7 +56,7 @@ class Pools:
         }
 
     def nodes_in(self, driver: str | None, pool: str | None) -> set[str]:
-        """None stands for any."""
+        """Return the nodes with devices of this driver and pool. None matches any value."""
         return {
             node
             for pool_id, slices in self._pools.items()
@@ -70,7 +70,10 @@ class Pools:
         return pool.nodes_by_device.get(device.name, ()) if pool else ()
 
     def _check_completeness(self, pool_id: PoolId) -> set[str]:
-        """The scheduler allocates nothing from a pool that lacks some of its slices."""
+        """Record whether the pool lacks slices, and return its nodes if that has changed.
+
+        The scheduler allocates nothing from an incomplete pool.
+        """
         pool = self._pools.get(pool_id)
         slices = pool.generations[max(pool.generations)] if pool else {}
         promised = next((found.slices_in_pool for found in slices.values()), 0)

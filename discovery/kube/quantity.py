@@ -14,7 +14,7 @@ _QUANTITY = re.compile(
 _POWER_OF_TEN = {"n": -9, "u": -6, "m": -3, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _POWER_OF_TWO = {"Ki": 10, "Mi": 20, "Gi": 30, "Ti": 40, "Pi": 50, "Ei": 60}
 _LARGEST_MILLI = (2**63 - 1) * 1000
-_EXTREME_POWER = 250  # Past this any digits give the largest amount, or the smallest.
+_EXTREME_POWER = 250  # Larger exponents are clamped, which doesn't change the result.
 
 _DURATION_PART = re.compile(r"([0-9]+(?:\.[0-9]+)?)(ms|s|m|h)")
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
@@ -48,7 +48,7 @@ def scheduler_amount(resource: str, milli: int) -> int:
 
 
 def format_milli(milli: int) -> str:
-    """Write thousandths as a quantity, exactly."""
+    """Format thousandths as an exact quantity: 1500 is `1500m`, and 2000 is `2`."""
     units, thousandths = divmod(milli, 1000)
     if thousandths:
         return f"{milli}m"
@@ -59,7 +59,7 @@ def format_milli(milli: int) -> str:
 
 
 def format_amount(resource: str, amount: int) -> str:
-    """Write what the scheduler counts as a quantity."""
+    """Format an amount in the scheduler's units (millicores for CPU) as a quantity."""
     return format_milli(amount if resource == "cpu" else amount * 1000)
 
 

@@ -11,7 +11,7 @@ from nodecensus.discovery.kube.names import check_label_key, check_label_value
 from nodecensus.errors import InputError
 
 Operator = Literal["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]
-NodeSelector = str | Mapping[str, str] | None  # As the Python API takes it.
+NodeSelector = str | Mapping[str, str] | None  # The forms that the Python API accepts.
 
 _BLANK = " \t\r\n"
 _WORD = rf"[^{_BLANK}!=<>(),]"
@@ -37,14 +37,14 @@ _OPERATORS: dict[str, Operator] = {
 
 
 class Requirement(msgspec.Struct, frozen=True, gc=False):
-    """One term of a selector. Node affinity spells its terms the same way."""
+    """One requirement of a label selector or of a node selector term."""
 
     key: str
     operator: str
     values: tuple[str, ...] = ()
 
     def check(self) -> None:
-        """Refuse a term that a user has written wrongly. A stored one just matches nothing."""
+        """Raise InputError if the requirement is invalid. Only user input is checked."""
         if self.operator not in get_args(Operator):
             raise InputError(f"{self.operator!r} is none of {', '.join(get_args(Operator))}")
         if self.operator in ("Gt", "Lt") and self._bound() is None:
@@ -67,7 +67,7 @@ class Requirement(msgspec.Struct, frozen=True, gc=False):
         return {"Gt": number > bound, "Lt": number < bound}.get(self.operator, False)
 
     def __str__(self) -> str:
-        """Write it as in a label selector."""
+        """Format the requirement in label selector syntax, such as `pool=gpu`."""
         if self.operator in ("Exists", "DoesNotExist"):
             return self.key if self.operator == "Exists" else f"!{self.key}"
         if len(self.values) != 1:
@@ -108,7 +108,7 @@ def parse_selector(text: str, source: str = "the selector") -> Selector:
 
 
 def read_node_selector(node_selector: NodeSelector, source: str) -> Selector:
-    """Take a label selector's text, or the labels to match as in a pod's `nodeSelector`."""
+    """Parse a label selector string, or a mapping of labels like a pod's `nodeSelector`."""
     if isinstance(node_selector, str):
         return parse_selector(node_selector, source)
     labels = as_text(node_selector or {}, is_labels=True)
@@ -122,7 +122,7 @@ def _requirement(term: re.Match[str]) -> Requirement:
         values = [term["value"]]
     elif term["word"]:
         values = [value.strip(_BLANK) for value in term["values"].split(",")]
-        # The server's parser takes commas in pairs, and trips on a pair before the bracket.
+        # The API server reads commas in pairs, so it rejects `(a,,)` but accepts `(a,)`.
         joined = ",".join(values)
         trailing_commas = len(joined) - len(joined.rstrip(","))
         if trailing_commas and trailing_commas % 2 == 0:

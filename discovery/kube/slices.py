@@ -30,7 +30,7 @@ class DeviceId(NamedTuple):
 
 
 class Attribute(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """Exactly one of these is set."""
+    """The value of a device attribute. Exactly one field is set."""
 
     string: str | None = None
     integer: int | None = field(default=None, name="int")
@@ -39,7 +39,7 @@ class Attribute(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class CounterAmount(NamedTuple):
-    """Of a counter that several devices share, such as a card's memory."""
+    """An amount of a counter that several devices share, such as a GPU's memory."""
 
     counter_set: str
     counter: str
@@ -47,7 +47,7 @@ class CounterAmount(NamedTuple):
 
 
 class SharePolicy(msgspec.Struct, frozen=True, gc=False):
-    """The amounts of one capacity that a claim can have."""
+    """A capacity's `requestPolicy`: the amounts that a claim may take of a shared device."""
 
     values: tuple[int, ...] = ()
     least: int = 0
@@ -55,7 +55,7 @@ class SharePolicy(msgspec.Struct, frozen=True, gc=False):
     most: int | None = None
 
     def rounded_up(self, asked: int) -> int | None:
-        """Return None if the amount is above all that are valid."""
+        """Return the smallest valid amount that is at least `asked`, or None if there is none."""
         if self.values:
             return min((value for value in self.values if value >= asked), default=None)
         steps = -(-max(asked - self.least, 0) // self.step)
@@ -64,19 +64,19 @@ class SharePolicy(msgspec.Struct, frozen=True, gc=False):
 
 
 class Device(msgspec.Struct, frozen=True, gc=False):
-    """Names that are qualified with the driver's own domain are kept without it."""
+    """A DRA device. Attribute and capacity names are stored without the driver's own prefix."""
 
     name: str
     node: str | None  # None if it belongs to no single node.
     attributes: FrozenDict[str, Attribute] = FrozenDict()
     capacity: FrozenDict[str, int] = FrozenDict()  # In whole units, such as bytes.
-    counter_sets: tuple[str, ...] = ()  # Those that it consumes from.
+    counter_sets: tuple[str, ...] = ()  # The counter sets that the device consumes from.
     consumes: tuple[CounterAmount, ...] = ()
     taints: tuple[Taint, ...] = ()
     # What a claim takes of each capacity unless it says otherwise; None if claims can't share it.
     default_share: FrozenDict[str, int] | None = None
     share_policies: FrozenDict[str, SharePolicy] = FrozenDict()
-    nodes: NodeTerms = None  # Those that reach it, if it belongs to no single one.
+    nodes: NodeTerms = None  # The nodes that can access the device, if `node` is None.
 
     @property
     def memory(self) -> int:
@@ -106,7 +106,10 @@ class ResourceSlice(msgspec.Struct, frozen=True, gc=False):
         return PoolId(self.driver, self.pool)
 
     def nodes(self) -> set[str]:
-        """From Kubernetes 1.35, counters come in a slice that has no devices."""
+        """Return the nodes of the slice's devices, and the slice's own node.
+
+        The latter matters from Kubernetes 1.35, where counters come in a slice without devices.
+        """
         nodes = {device.node for device in self.devices} | {self.node}
         return {node for node in nodes if node}
 
@@ -159,7 +162,7 @@ class _DeviceBody(Wire):
 
 class _Device(_DeviceBody, kw_only=True):
     name: str
-    basic: _DeviceBody | None = None  # Where v1beta1 keeps all but the name.
+    basic: _DeviceBody | None = None  # v1beta1 nests every field but the name here.
 
 
 class _Pool(Wire):

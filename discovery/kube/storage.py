@@ -1,4 +1,4 @@
-"""StorageClasses, and what CSI drivers say of their limits."""
+"""StorageClasses, CSIDrivers, and the volume limits in CSINodes."""
 
 from collections.abc import Iterable
 
@@ -22,7 +22,7 @@ class StorageClass(Stored, frozen=True):
 
 
 def default_class(classes: Iterable[StorageClass]) -> str | None:
-    """Of several, the newest counts."""
+    """Return the name of the default StorageClass. If there are several, the newest wins."""
     defaults = [found for found in classes if found.is_default]
     return max(defaults, key=lambda found: found.created).key if defaults else None
 
@@ -32,7 +32,7 @@ class CsiDriver(Stored, frozen=True):
 
 
 class CsiNode(Stored, frozen=True):
-    most_volumes: FrozenDict[str, int]  # By driver, for those that have a limit.
+    most_volumes: FrozenDict[str, int]  # The node's volume limit for each driver that has one.
 
 
 class _ClassMetadata(Metadata):

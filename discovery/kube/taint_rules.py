@@ -9,7 +9,7 @@ from nodecensus.errors import InputError
 
 
 class DeviceSelector(msgspec.Struct, frozen=True, gc=False):
-    """What is None matches anything."""
+    """Selects the devices that a rule taints. A field that is None matches any value."""
 
     driver: str | None = None
     pool: str | None = None
@@ -19,7 +19,8 @@ class DeviceSelector(msgspec.Struct, frozen=True, gc=False):
 class DeviceTaintRule(msgspec.Struct, frozen=True, gc=False):
     key: str
     taint: Taint
-    selector: DeviceSelector | None  # An empty one matches every device, and an absent one none.
+    # An empty selector matches every device. None matches no device.
+    selector: DeviceSelector | None
     uid: str = ""
     resource_version: str = ""
 
@@ -37,7 +38,7 @@ class _Selector(Wire):
     driver: str | None = None
     pool: str | None = None
     device: str | None = None
-    # Only in v1alpha3, up to Kubernetes 1.34.
+    # These two fields exist only in v1alpha3, up to Kubernetes 1.34.
     device_class_name: str | None = None
     selectors: tuple[Wire, ...] = ()
 

@@ -1,4 +1,4 @@
-"""Tolerations, of a pod for a node's taints and of a claim for a device's."""
+"""Tolerations, which pods have for node taints and DRA claims have for device taints."""
 
 from collections.abc import Iterable
 
@@ -26,7 +26,7 @@ class Toleration(msgspec.Struct, frozen=True, rename="camel", gc=False):
 
 
 def untolerated(taints: Iterable[Taint], tolerations: tuple[Toleration, ...]) -> Taint | None:
-    """Return the first taint that keeps their holder off."""
+    """Return the first NoSchedule or NoExecute taint that is not tolerated, or None."""
     for taint in taints:
         if taint.blocks_scheduling and not any(
             toleration.tolerates(taint) for toleration in tolerations

@@ -1,4 +1,4 @@
-"""PersistentVolumes and their claims, for the nodes that they tie a pod to."""
+"""PersistentVolumes and their claims, which can restrict the nodes that a pod runs on."""
 
 import msgspec
 from msgspec import field
@@ -30,10 +30,10 @@ class VolumeRequest(msgspec.Struct, frozen=True, gc=False):
 
 class VolumeClaim(Stored, frozen=True):
     request: VolumeRequest
-    volume: str | None = None  # Once it is bound.
-    selected_node: str | None = None  # While a volume is being provisioned for that node.
+    volume: str | None = None  # The PersistentVolume's name, once the claim is bound.
+    selected_node: str | None = None  # The node that a volume is being provisioned for.
     is_terminating: bool = False
-    is_new: bool = False  # It is only in a manifest so far.
+    is_new: bool = False  # True if the claim is in a manifest and has not been created yet.
 
 
 class Volume(Stored, frozen=True):
@@ -48,7 +48,7 @@ class Volume(Stored, frozen=True):
     csi_driver: str | None = None
 
     def satisfies(self, request: VolumeRequest) -> bool:
-        """In all but its class and its nodes."""
+        """Tell whether the volume fits the request, ignoring storage class and node affinity."""
         return (
             self.size >= request.size
             and self.volume_mode == request.volume_mode

@@ -1,4 +1,4 @@
-"""What the decoders share. Each declares the fields that it uses, and msgspec skips the rest."""
+"""Base types and helpers for decoding API objects. Fields that a type omits are skipped."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, TypedDict, TypeVar
@@ -12,11 +12,11 @@ Json = bytes | msgspec.Raw
 
 
 class Wire(msgspec.Struct, rename="camel", gc=False):
-    """Base of the shapes in which objects arrive."""
+    """Base class of the wire types, which mirror the JSON that the API server sends."""
 
 
 class Stored(msgspec.Struct, frozen=True, kw_only=True, gc=False):
-    """Base of the slim forms: what an informer needs of any object."""
+    """Base class of the compact models that we cache, with the fields that an informer needs."""
 
     key: str  # Its name, or namespace/name.
     uid: str = ""

@@ -1,1 +1,1 @@
-"""From manifests, which no API server has checked yet, to the pods that they would make."""
+"""Validates workload manifests, and works out the pods that they would create."""

@@ -70,7 +70,7 @@ class _ConditionPattern(Wire):
 
 class FailureRule(Wire):
     action: str = ""
-    on_pod_conditions: tuple[_ConditionPattern, ...] = ()  # Empty in a rule on exit codes.
+    on_pod_conditions: tuple[_ConditionPattern, ...] = ()  # Empty if the rule uses `onExitCodes`.
 
 
 class _FailurePolicy(Wire):

@@ -1,4 +1,4 @@
-"""Objects as a program holds them: dicts, or the official client's models, or lists of those."""
+"""Converts dicts, the official Kubernetes client's models, and lists of either to manifests."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,7 +11,7 @@ Manifest = Mapping[str, Any]
 
 _MODEL_NAME = re.compile(r"[A-Za-z]*V\d+(?:(?:alpha|beta)\d+)?(?P<kind>\w+)")  # As in V1Node.
 _INITIALS = {"ip": "IP", "id": "ID"}
-# Fields whose keys are data, and so keep their spelling.
+# The keys of these maps are data, such as label names, so they are not converted to camelCase.
 _MAPS = frozenset(
     (
         *("labels", "annotations", "nodeSelector", "matchLabels", "attributes", "counters"),
@@ -27,11 +27,11 @@ def as_manifests(given: object) -> list[Manifest]:
 
 
 def _as_manifest(given: Any) -> Manifest:
-    """Return a dict, a model or a model's `to_dict()` as the API server would spell it."""
+    """Convert a dict, a model or a model's `to_dict()` to a manifest with camelCase fields."""
     tree = as_text(given if isinstance(given, Mapping) else given.to_dict())
     is_model = _MODEL_NAME.fullmatch(type(given).__name__)
     if is_model:
-        tree.setdefault("kind", is_model["kind"])  # The items of a list come without one.
+        tree.setdefault("kind", is_model["kind"])  # The items of a list response have no `kind`.
     in_snake_case = is_model or (isinstance(given, Mapping) and "api_version" in given)
     manifest: Manifest = _in_camel_case(tree) if in_snake_case else tree
     return manifest

@@ -1,6 +1,6 @@
-"""Finds fields that are misspelt or misplaced. Passing over one would read as a yes.
+"""Rejects misspelt or misplaced fields. Ignoring one could wrongly report that a workload fits.
 
-Other unknown fields pass, since Kubernetes grows.
+Other unknown fields are accepted, since new Kubernetes versions add fields.
 """
 
 import difflib
@@ -13,9 +13,9 @@ from nodecensus.discovery.kube.pod_requests import Resources
 from nodecensus.discovery.kube.tolerations import Toleration
 from nodecensus.errors import InputError
 
-# Here any unknown key is a mistake. Each has the keys that Kubernetes has and we don't read.
+# In these types any unknown key is an error. Each set lists the valid keys that we don't read.
 _CLOSED: dict[type, set[str]] = {Resources: set(), Toleration: {"tolerationSeconds"}}
-# Fields that mean nothing but in the places where we read them.
+# If one of these fields appears where we don't expect it, it is probably indented wrongly.
 _MISPLACED = {
     *("limits", "requests", "resources", "containers", "resourceClaims"),
     *("nodeSelector", "tolerations", "topologySpreadConstraints", "affinity"),
@@ -30,7 +30,7 @@ _LONG_PREFIX = len("requiredDuringScheduling")
 
 
 def refuse_near_misses(tree: object, shape: Any, path: str) -> None:
-    """Walk a manifest beside the type that it is read into."""
+    """Raise InputError if `tree` has a field that is misspelt or misplaced for type `shape`."""
     if isinstance(shape, type) and issubclass(shape, msgspec.Struct):
         if isinstance(tree, dict):
             _check_struct(tree, shape, path)

@@ -19,7 +19,7 @@ from nodecensus.discovery.workloads.roles import (
     WrittenMetadata,
 )
 
-# Of the containers that the operator adds.
+# The default resources of the containers that the KubeRay operator adds.
 _AUTOSCALER = Resources(limits={"cpu": "500m", "memory": "512Mi"})
 _SUBMITTER = Resources({"cpu": "500m", "memory": "200Mi"}, {"cpu": "1", "memory": "1Gi"})
 
@@ -27,8 +27,8 @@ _SUBMITTER = Resources({"cpu": "500m", "memory": "200Mi"}, {"cpu": "1", "memory"
 class _Group(Wire):
     template: Template
     labels: dict[str, str] = field(default_factory=dict)
-    resources: Any = None  # Ray's own, which the scheduler doesn't see.
-    replicas: Any = None  # Older manifests give the head one, which has no effect.
+    resources: Any = None  # Ray's logical resources, which the Kubernetes scheduler doesn't see.
+    replicas: Any = None  # Older manifests set this on the head group, where it has no effect.
 
 
 class _Workers(_Group):
@@ -81,7 +81,8 @@ class RayClusterSpec(WorkloadSpec):
 
 class RayJobSpec(WorkloadSpec):
     ray_cluster_spec: RayClusterSpec | None = None
-    cluster_selector: dict[str, str] = field(default_factory=dict)  # Of one that runs already.
+    # Selects an existing RayCluster to run on.
+    cluster_selector: dict[str, str] = field(default_factory=dict)
     submission_mode: str = "K8sJobMode"
     submitter_pod_template: Template | None = None
 

@@ -1,4 +1,4 @@
-"""What each kind of workload is read into: its pod templates, and how many pods each makes."""
+"""The common model of all workloads: roles, each of which is a pod template and a pod count."""
 
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
@@ -12,12 +12,12 @@ from nodecensus.discovery.kube.pod_spec import WireClaimTemplate, WirePodSpec
 from nodecensus.discovery.kube.wire import Wire
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
-# For a label that a controller fills with a hash or a uid: no running pod has the new pods' value.
+# A placeholder for a hash or uid that a controller puts in a label. It matches no running pod.
 NEW_REVISION = "new-revision"
 
 
 class Lifetime(Enum):
-    """Whether a workload's waiting pods can ever get the room of its running ones."""
+    """How a workload's pods end, which decides whether its running pods make room for the rest."""
 
     TOGETHER = auto()  # None can finish until all of them run, as in distributed training.
     FINISHES = auto()  # Each pod is independent, and gives its room back when it is done.
@@ -41,27 +41,29 @@ class VolumeTemplate(WireClaimTemplate):
 
 
 class Groups(msgspec.Struct, frozen=True):
-    """Copies of some roles that are told apart by a label, as a LeaderWorkerSet's groups are."""
+    """Replicated groups of pods that a label tells apart, such as a LeaderWorkerSet's groups."""
 
     count: int
     key_label: str  # Its value is unique to each group.
     index_label: str
-    name: str = ""  # Where a workload has several sorts of group.
-    exclusive_topology: str | None = None  # Each group has one such domain to itself.
+    name: str = ""  # Set if the workload has several kinds of group, as a JobSet does.
+    # A topology key, such as the rack. Each group gets one domain of it to itself.
+    exclusive_topology: str | None = None
     excludes_other_namespaces: bool = False
 
 
 class Role(msgspec.Struct, frozen=True):
     name: str  # Empty where the workload has one template.
     template: Template
-    pods: int  # In each group, if it has groups.
-    labels: Mapping[str, str] = {}  # Those that the controller adds.
+    pods: int  # The number of pods, per group if the role has groups.
+    labels: Mapping[str, str] = {}  # The labels that the controller adds to the pods.
     groups: Groups | None = None
     volume_templates: tuple[VolumeTemplate, ...] = ()
-    first_ordinal: int | None = None  # Of a StatefulSet, whose pods find their old volumes by it.
+    # A StatefulSet's first pod ordinal. Ordinals determine the names of the pods' volume claims.
+    first_ordinal: int | None = None
     unchecked: tuple[Unchecked, ...] = ()
     after: tuple[str, ...] = ()  # The roles that must finish before this one's pods are made.
-    existing: int = 0  # Of a stored workload: the pods that it has already, beside `pods`.
+    existing: int = 0  # Pods that already exist in the cluster. `pods` doesn't include them.
 
     @property
     def total(self) -> int:
@@ -79,7 +81,7 @@ class WorkloadSpec(Wire, kw_only=True):
 
     @property
     def lifetime(self) -> Lifetime:
-        return Lifetime.TOGETHER  # As for most operators' kinds.
+        return Lifetime.TOGETHER  # Most operators' workloads need all their pods at once.
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""The pods that a stored workload wants."""
+"""Works out the pods that a workload in the cluster should have."""
 
 from contextlib import suppress
 
@@ -16,13 +16,17 @@ from nodecensus.errors import InputError
 
 
 def stored_workload(kind: ApiKind[StoredWorkload], stored: StoredWorkload) -> Workload | None:
-    """Return None if it has ended or is part of another. Raise InputError if it can't be read."""
+    """Return the workload with its roles, or None if it has ended or is part of another.
+
+    Raise InputError if its spec can't be read.
+    """
     spec = None if stored.is_part else stored_spec(kind, stored)
     if spec is None:
         return None
     if isinstance(spec, JobSpec) and spec.completions is not None:
         spec.completions = max(spec.completions - stored.succeeded, 0)
-    elif isinstance(spec, JobSpec) and stored.succeeded:  # A work queue, which is draining.
+    # A work-queue Job creates no more pods once one has succeeded.
+    elif isinstance(spec, JobSpec) and stored.succeeded:
         return None
     namespace, _, name = stored.key.partition("/")
     metadata = WrittenMetadata(name, namespace, stored.labels, stored.annotations)
@@ -41,5 +45,5 @@ def stored_spec(kind: ApiKind[StoredWorkload], stored: StoredWorkload) -> Worklo
         return None
     with suppress(InputError):
         return decode(json, workload_kind_of(kind).spec)
-    # The slow way, as a custom resource keeps `cpu: 1` as a number.
+    # Fall back to a slower conversion, since a custom resource may store `cpu: 1` as a number.
     return convert(as_text(msgspec.json.decode(json)), workload_kind_of(kind).spec, "spec")

@@ -35,7 +35,8 @@ from nodecensus.errors import InputError
 
 MOST_TEMPLATES = 500
 
-# What counts as created if it is in the file, with the type of its spec where typos would matter.
+# Objects of these kinds in the file are treated as if they existed in the cluster. Each value is
+# the type that the object's spec is checked against for typos, or None for no check.
 _CREATED: dict[ApiKind[Any], type | None] = {
     kinds.CLAIMS: WireClaimSpec,
     kinds.CLAIM_TEMPLATES: WireTemplateSpec,
@@ -80,7 +81,11 @@ def read_submission(
     default_namespace: str = "default",
     replicas: int | None = None,
 ) -> Submission:
-    """`namespace` replaces that of each manifest, and `replicas` a lone workload's count."""
+    """Read manifests into a Submission.
+
+    `namespace` overrides every manifest's namespace. `replicas` overrides the replica count, and
+    requires that there is only one workload.
+    """
     submission = Submission()
     for manifest in _unlisted(as_manifests(given)):
         kind = str(manifest.get("kind", ""))

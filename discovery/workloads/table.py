@@ -1,4 +1,4 @@
-"""The kinds of workload. A new one is a row here, and a spec that yields its roles."""
+"""The supported workload kinds. A new kind needs a row here and a WorkloadSpec subclass."""
 
 from typing import NamedTuple
 
@@ -10,11 +10,11 @@ class WorkloadKind(NamedTuple):
     name: str
     group: str
     spec: type[WorkloadSpec]
-    has_one_count: bool = False  # Which `--replicas` can replace.
+    has_one_count: bool = False  # True if it has a single replica count for `--replicas` to set.
 
 
 WORKLOAD_KINDS = (
-    WorkloadKind("Pod", "", built_in.ReplicaSetSpec, True),  # Read as its own template.
+    WorkloadKind("Pod", "", built_in.ReplicaSetSpec, True),  # Read as a one-replica template.
     WorkloadKind("Deployment", "apps", built_in.DeploymentSpec, True),
     WorkloadKind("StatefulSet", "apps", built_in.StatefulSetSpec, True),
     WorkloadKind("ReplicaSet", "apps", built_in.ReplicaSetSpec, True),
@@ -31,7 +31,8 @@ WORKLOAD_KINDS = (
     WorkloadKind("Job", "batch.volcano.sh", volcano.VolcanoJobSpec),
 )
 
-# Kinds whose pods can't be worked out from the manifest, and which need have no `containers`.
+# Kinds whose pods can't be worked out from the manifest. They are listed by name because their
+# manifests may have no `containers` to recognize them by.
 OPAQUE_KINDS = {
     "serving.kserve.io": ("InferenceService", "LLMInferenceService", "InferenceGraph"),
     "trainer.kubeflow.org": ("TrainJob",),
@@ -45,6 +46,6 @@ OPAQUE_KINDS = {
 
 
 def workload_kind(name: str, group: str | None) -> WorkloadKind | None:
-    """A manifest without an apiVersion has no group, and is of the first kind with its name."""
+    """Return the matching kind. If `group` is None (no apiVersion), the first match wins."""
     found = (kind for kind in WORKLOAD_KINDS if kind.name == name and group in (None, kind.group))
     return next(found, None)

@@ -1,4 +1,4 @@
-"""Refuses what the API server would, where the mistake would otherwise read as a yes."""
+"""Rejects pod specs that the API server would reject, and that might otherwise seem to fit."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -25,7 +25,7 @@ def read_tolerations(written: Iterable[Mapping[str, Any]]) -> tuple[Toleration, 
 
 
 def parse_toleration(text: str) -> dict[str, str]:
-    """Read KEY[=VALUE][:EFFECT], as `kubectl taint` spells a taint. No value means any."""
+    """Parse KEY[=VALUE][:EFFECT], as in `kubectl taint`. Without a value, any is tolerated."""
     taint, _, effect = text.partition(":")
     key, equals, value = taint.partition("=")
     check_label_key(key)
