@@ -1,1 +1,1 @@
-"""Pure rules, with no I/O and no clock: a live cache and a saved dump get the same answers."""
+"""The logic, with no I/O and no clock, so a live cluster and a dump get the same answers."""

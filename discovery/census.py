@@ -1,4 +1,4 @@
-"""Keeps a Snapshot current: a change marks the nodes that it touches, and only those are redone."""
+"""Keeps a Snapshot current by recomputing only the nodes that a change affects."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
@@ -40,7 +40,7 @@ from nodecensus.discovery.tenants.caps import idle_cap_warnings
 
 K = TypeVar("K", bound=Hashable)
 
-# While nothing changes, callers share one Snapshot, whose time advances in such steps.
+# While the cluster is unchanged, callers share one Snapshot, whose time advances by this step.
 _TIME_STEP = timedelta(seconds=10)
 
 
@@ -52,7 +52,7 @@ class Census:
         warnings: Iterable[str] = (),
         namespace: str = "default",
     ) -> None:
-        """`namespace` is that of the kubeconfig's context."""
+        """`namespace` is the default namespace, from the kubeconfig's context."""
         self._config, self._selector, self._namespace = config, selector, namespace
         self._standing_warnings = (*config.warnings, *warnings)
         self._table = config.vendor_table()
@@ -60,10 +60,11 @@ class Census:
         self._touched: set[str] = set()
         self._states: dict[str, NodeState] = {}
         self._selected: dict[str, NodeState] = {}
-        self._infos: dict[str, NodeInfo] = {}  # Of the selected nodes that have accelerators.
+        self._infos: dict[str, NodeInfo] = {}  # Only selected nodes with accelerators.
         self._totals = _Totals()
         self._time: datetime | None = None
-        self._snapshot: Snapshot | None = None  # None if something has changed since the last.
+        # None if the cluster has changed since it was taken.
+        self._snapshot: Snapshot | None = None
         # Finding the nearest names is slow, and the set of models seldom changes.
         self._cap_warnings = lru_cache(1)(lambda models: tuple(idle_cap_warnings(config, models)))
 
@@ -74,7 +75,7 @@ class Census:
         return census
 
     def add(self, objects: ClusterObjects) -> None:
-        """Take in kinds that have not been read before."""
+        """Add the objects of kinds that have not been read before."""
         self._time = objects.time or self._time
         for kind in KINDS:
             if kind.resource in objects.coverage:
@@ -88,7 +89,7 @@ class Census:
         self._touch(self._builder.apply(kind, old, new))
 
     def cover(self, kind: ApiKind[Any], coverage: Coverage) -> None:
-        """Say how much is known of a kind."""
+        """Record how completely a kind was read, and mark the nodes that this affects."""
         before = self._builder.coverage[kind.resource]
         if coverage == before:
             return
@@ -101,7 +102,7 @@ class Census:
             self._touch(self._states)
 
     def snapshot(self, now: float = 0, time: datetime | None = None) -> Snapshot:
-        """A watched cluster gives both times: `now` on trio's clock, and `time` on the wall's."""
+        """Return the snapshot. A watcher passes `now` (trio's clock) and `time` (wall clock)."""
         time = time or self._time
         if self._snapshot is None:
             self._snapshot = replace(self._take_snapshot(), time=time)
@@ -116,7 +117,7 @@ class Census:
         for name in names:
             if name in self._states or self._builder.has_node(name):
                 self._touched.add(name)
-            else:  # Nodes that come and go would pile up while nobody asks.
+            else:  # Otherwise deleted nodes would pile up between snapshots.
                 self._touched.discard(name)
 
     def _take_snapshot(self) -> Snapshot:

@@ -1,4 +1,4 @@
-"""A Cluster with all that is derived from it. A Snapshot is its public face."""
+"""A Cluster together with everything derived from it. Snapshot is its public wrapper."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -19,21 +19,22 @@ class AllocatedTotals(msgspec.Struct, frozen=True):
     """The units in use on every node, even those that a selector hides."""
 
     by_model: Mapping[str, int]
-    by_namespace: Mapping[tuple[str, str, UnitKind], int]  # And by model and kind.
-    partly_unknown: frozenset[str]  # The models of the nodes whose usage is left out.
+    by_namespace: Mapping[tuple[str, str, UnitKind], int]  # Keyed by namespace, model, kind.
+    partly_unknown: frozenset[str]  # Models whose totals omit a node of unknown usage.
 
 
 class ClusterState(msgspec.Struct, frozen=True):
     cluster: Cluster
     config: Config
-    states: Mapping[str, NodeState]  # Of every node, with or without accelerators.
-    selected: Mapping[str, NodeState]  # Those that the node selector takes.
+    states: Mapping[str, NodeState]  # Every node, with or without accelerators.
+    selected: Mapping[str, NodeState]  # The nodes that match the node selector.
     allocated: AllocatedTotals
-    why_usage_is_unknown: str | None  # On all nodes. Each NodeState tells of its own.
-    default_namespace: str = "default"  # Where kubectl would create a manifest that names none.
+    # Set if usage is unknown on all nodes. For one node, see `NodeState.usage_is_known`.
+    why_usage_is_unknown: str | None
+    default_namespace: str = "default"  # The namespace for manifests that don't name one.
 
     def with_nodes(self, nodes: Sequence[Node]) -> "ClusterState":
-        """Return the state with these nodes added, or in place of those that have their names."""
+        """Return the state with these nodes added. Each replaces any node of the same name."""
         cluster, table = self.cluster, self.config.vendor_table()
         states, selected = dict(self.states), dict(self.selected)
         for node in nodes:
@@ -48,7 +49,7 @@ class ClusterState(msgspec.Struct, frozen=True):
         return replace(self, cluster=cluster, states=states, selected=selected)
 
     def drained(self, stays: Callable[[Pod], bool]) -> "ClusterState":
-        """Return the state once every other pod has finished, and so no quota or cap is in use."""
+        """Return the state with only the pods that `stays` accepts, and no quota or cap in use."""
         cluster = self.cluster.drained(stays)
         claims = cluster.claims_by_device
         states = {
@@ -62,5 +63,5 @@ class ClusterState(msgspec.Struct, frozen=True):
         return replace(self, cluster=cluster, states=states, selected=selected, allocated=unused)
 
 
-# Names the kinds that a question depends on, and that are unread.
+# A function that returns the kinds that a question needs and that have not been read yet.
 RequiredKinds = Callable[[ClusterState], Kinds]

@@ -1,4 +1,4 @@
-"""What the config file can say."""
+"""The schema of the config file."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ Cap = Annotated[int, msgspec.Meta(ge=0)]
 
 
 def check_namespace(name: object) -> None:
-    """A misspelt name would otherwise pass for one of the others."""
+    """Reject an invalid namespace name, which would otherwise get the limits of the "*" tenant."""
     if name != OTHERS and not (isinstance(name, str) and _NAMESPACE.fullmatch(name)):
         raise InputError(f"{name!r} is not the name of a namespace")
 
@@ -46,7 +46,7 @@ class ConfigFile(Row, frozen=True):
     tenants: Mapping[str, Tenant] = FrozenDict()
     quota: Mapping[str, Cap] = FrozenDict()
     families: tuple[Family, ...] = ()
-    ignore_resources: tuple[str, ...] = ()  # Extended resources that are no accelerators.
+    ignore_resources: tuple[str, ...] = ()  # Extended resources that are not accelerators.
 
     def __post_init__(self) -> None:
         for pattern in self.ignore_resources:
@@ -68,7 +68,7 @@ class ConfigFile(Row, frozen=True):
 
 
 class Config(ConfigFile, frozen=True):
-    warnings: tuple[str, ...] = ()  # Of how the file is written.
+    warnings: tuple[str, ...] = ()  # Warnings about how the config file is written.
 
     def label_rules(self) -> tuple[LabelRule, ...]:
         defaults = DEFAULT_RULES if self.default_labels else ()
@@ -78,7 +78,7 @@ class Config(ConfigFile, frozen=True):
         return namespace if namespace in self.tenants else OTHERS
 
     def tenant(self, namespace: str | None) -> Tenant:
-        """Return a namespace's limits: none, if neither it nor "*" is listed."""
+        """Return a namespace's limits. It has none if neither it nor "*" is listed."""
         if namespace is None:
             return Tenant()
         check_namespace(namespace)

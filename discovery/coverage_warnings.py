@@ -1,4 +1,4 @@
-"""What the gaps in a Cluster's coverage mean for usage, and the warnings that name them."""
+"""Decides whether usage is known when some objects can't be read, and writes the warnings."""
 
 from collections.abc import Collection, Iterator
 
@@ -9,7 +9,7 @@ from nodecensus.discovery.kube.kinds import CLAIMS, KINDS, PODS, SLICES, TAINT_R
 
 
 def nodes_with_skipped_objects(cluster: Cluster) -> set[str]:
-    """Return the nodes that a pod or a ResourceSlice which we can't read belongs to."""
+    """Return the nodes that have an unreadable pod or ResourceSlice."""
     skipped = (
         unreadable
         for kind in (PODS, SLICES)
@@ -19,7 +19,7 @@ def nodes_with_skipped_objects(cluster: Cluster) -> set[str]:
 
 
 def can_count_dra_usage(cluster: Cluster) -> bool:
-    """A claim that we can't read may hold any DRA device, and such a rule may taint any."""
+    """Tell whether every claim and DeviceTaintRule is readable. Each could affect any device."""
     skipped = (skipped_in(cluster.coverage_of(kind)) for kind in (CLAIMS, TAINT_RULES))
     return cluster.knows(CLAIMS) and not any(skipped)
 

@@ -1,9 +1,9 @@
 """The safety rules of labeling, for the controller and for `labels --apply` alike.
 
 Removing a label evicts every DaemonSet pod that selects on it. So a removal is held back
-- while what we know of the Nodes is out of date, or of the ResourceSlices for a rule with drivers;
+- while our view of the Nodes is out of date (or of the ResourceSlices, if the rule reads them);
 - when many nodes would lose the label, and its rule matches no node at all or names a resource
-  that is a near spelling of theirs: that is most likely a typo.
+  that is spelt almost like one that those nodes have, which is most likely a typo.
 
 A computed label also stays as it is for a while after a node's ResourceSlices go, since a DRA
 driver withdraws them when it restarts.
@@ -52,29 +52,29 @@ class Hold(msgspec.Struct, frozen=True):
 
 
 class _Withdrawal(NamedTuple):
-    """A node has fewer ResourceSlices than it had."""
+    """A record that a node has lost some of its ResourceSlices."""
 
     since: float  # Unix time.
     slices_before: int
 
 
 class LabelPlanner:
-    """Plans one node at a time, from a view of them all that its owner keeps current."""
+    """Plans the labels of one node at a time. The caller keeps its view of all nodes current."""
 
     def __init__(
         self, config: Config, allow_mass_removal: bool = False, prunes: bool = False
     ) -> None:
-        """A planner that `prunes` takes every rule's label off, and holds nothing back."""
+        """With `prunes`, the planner removes every rule's label and holds no removal back."""
         self.rules, self._table = config.label_rules(), config.vendor_table()
         self._allow_mass_removal, self.prunes = allow_mass_removal, prunes
         self.nodes: dict[str, Node] = {}
         self.node_coverage: Coverage = NotAsked()
         self.slice_coverage: Coverage = NotAsked()
         self._pools = Pools()
-        # By label key, the nodes that its rule matches, and those that have it.
+        # By label key: the nodes that the rule matches, and the nodes that have the label.
         self._matches = {rule.key: dict[str, Match]() for rule in self.rules}
         self._carrying = {rule.key: set[str]() for rule in self.rules}
-        # The resources and drivers of all nodes, and by key of those that would lose the label.
+        # Resource and driver counts: for all nodes, and for the nodes that would lose each label.
         self._offered = NameCounts()
         self._offered_by_losing = {rule.key: NameCounts() for rule in self.rules}
         self._withdrawals: dict[str, _Withdrawal] = {}  # By node.
@@ -101,13 +101,13 @@ class LabelPlanner:
             self._withdrawals.pop(name, None)
         else:
             self.nodes[name] = node
-        if not (old and node and _read_of(old) == _read_of(node)):  # Not for a heartbeat.
+        if not (old and node and _read_of(old) == _read_of(node)):  # Skip heartbeats.
             self._tally(name)
 
     def update_slice(
         self, old: ResourceSlice | None, new: ResourceSlice | None, now: float
     ) -> set[str]:
-        """Return the nodes whose drivers may have changed."""
+        """Apply a ResourceSlice change, and return the nodes whose drivers may have changed."""
         named = {name for version in (old, new) if version for name in version.nodes()}
         before = {name: len(self._pools.slices_on(name)) for name in named}
         touched = self._pools.update(old, new)
@@ -133,7 +133,7 @@ class LabelPlanner:
         return LabelPlan(tuple(changes), tuple(held), review_in)
 
     def judge(self, rule: LabelRule, node: Node, now: float) -> Decision:
-        """Return what the rule says of the node, unless that is a removal to hold back."""
+        """Return the rule's decision for the node, keeping the label if removing it is unsafe."""
         if self.prunes:
             return Decision(rule.key, None, "pruned")
         match, current = self._matches[rule.key].get(node.name), node.labels.get(rule.key)
@@ -234,7 +234,7 @@ class LabelPlanner:
         if rule.value_from is None:
             drivers = self._pools.drivers_on(node.name) if rule.drivers else ()
             return match_capacity(rule, node, drivers)
-        # A rule that names only resources doesn't follow the slices, and so must not rest on them.
+        # A rule with only resources isn't rechecked when slices change, so it must ignore them.
         slices = self._pools.slices_on(node.name) if rule.reads_slices else ()
         offers = node_offers(node, self._table, node_devices(node.name, slices))
         return match_inventory(rule, node, offers, self._table)

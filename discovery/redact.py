@@ -1,6 +1,6 @@
-"""A Snapshot whose answers and warnings name no pod, workload or namespace.
+"""Makes a Snapshot whose answers and warnings name no pod, workload or namespace.
 
-Warnings are written anew and not searched for names, since an error of the API server or of a
+Warnings are regenerated instead of filtered, since an error from the API server or from a
 decoder can quote any name.
 """
 
@@ -20,9 +20,8 @@ _OTHER_WARNINGS = "the server has further warnings, which may hold names; they a
 def redact(snapshot: Snapshot) -> Snapshot:
     cluster_state = state_of(snapshot)
     has_dra = any(offer.dra for state in cluster_state.states.values() for offer in state.offers)
-    cluster = _without_reasons(
-        cluster_state.cluster, keeps_keys=True
-    )  # Keys tell what a gap affects.
+    # Keep the keys of unreadable objects, since they show which answers are affected.
+    cluster = _without_reasons(cluster_state.cluster, keeps_keys=True)
     warnings = _gap_warnings(
         cluster_state, _without_reasons(cluster_state.cluster, keeps_keys=False), has_dra
     )

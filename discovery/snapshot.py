@@ -38,22 +38,22 @@ from nodecensus.errors import InputError, UnknownUsageError
 
 class _TenantView(NamedTuple):
     namespace: str
-    whole: ClusterState  # Before it was narrowed to the namespace's pool.
+    whole: ClusterState  # The state before it was narrowed to the namespace's pool.
 
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
-    """Immutable, and shared between callers until the cluster changes."""
+    """An immutable view of a cluster, shared between callers until the cluster changes."""
 
-    nodes: Mapping[str, NodeInfo]  # Those with accelerators.
-    usage: Mapping[str, int] | None  # In use per model, zeros left out; None if unknown.
+    nodes: Mapping[str, NodeInfo]  # Only the nodes that have accelerators.
+    usage: Mapping[str, int] | None  # Units in use per model, without zeros; None if unknown.
     warnings: tuple[str, ...]
-    stale_seconds: float  # How long a watch has been out of contact; 0 while all are well.
+    stale_seconds: float  # How long a watch has been out of contact; 0 if all are connected.
 
     _state: ClusterState = field(repr=False)
     _tenant_view: _TenantView | None = field(default=None, repr=False)
     _shows_names: bool = field(default=True, repr=False)
-    # When the cluster was like this. It is None for saved objects that have no time in them.
+    # When the cluster was in this state. It is None for saved objects without timestamps.
     time: datetime | None = field(default=None, compare=False)
 
     def discover_nodes(self) -> dict[str, NodeInfo]:
@@ -69,7 +69,7 @@ class Snapshot:
         return {name: dict(node.accelerators) for name, node in self.nodes.items()}
 
     def discover_node_gpu_types(self) -> dict[str, str]:
-        """Return one model a node: the first of its last vendor, in the table's order."""
+        """Return one model per node: the first model of its last vendor in the vendor table."""
         types = {}
         for name, node in self.nodes.items():
             vendor = list(node.accelerators.values())[-1].vendor
@@ -90,7 +90,11 @@ class Snapshot:
         return usage_by(self._state, owner)
 
     def summary(self, *, cpu: Quantity = None, memory: Quantity = None) -> Summary:
-        """`cpu` and `memory` are those of the typical pod by which devices count as stranded."""
+        """Return the totals per model.
+
+        Free devices count as stranded if their node has no room for a typical pod. `cpu` and
+        `memory` override that pod's requests.
+        """
         return summarize(self._state.selected.values(), TypicalPods(self._state, cpu, memory))
 
     def tenants(self) -> dict[str, dict[str, TenantShare]]:
@@ -99,7 +103,7 @@ class Snapshot:
         return tenant_shares(self._whole_state())
 
     def for_namespace(self, namespace: str) -> "Snapshot":
-        """Return the namespace's pool. Its `used` and `free` count everyone's pods there."""
+        """Return a snapshot of the namespace's node pool. Usage includes other namespaces."""
         pool = on_nodes(self, self._state.config.tenant(namespace).pool())
         return replace(pool, _tenant_view=_TenantView(namespace, self._whole_state()))
 
@@ -163,9 +167,10 @@ class Snapshot:
         node: str | Iterable[str] | None = None,
         **fit_request: Any,
     ) -> Plan:
-        """Find the fewest moves: for POD or KIND/NAME, for what `fit` takes, or off some nodes.
+        """Find the fewest pod moves that make room for a job, or that empty some nodes.
 
-        Without a job to place, `node_selector` selects nodes to empty, as `node` names them.
+        Give the job as `name` (POD or KIND/NAME) or with the arguments of `fit`. To empty nodes,
+        give `node`, or `node_selector` without a job.
         """
         selector = (
             fit_request.pop("node_selector") if fit_request.keys() == {"node_selector"} else None
@@ -214,7 +219,7 @@ class Snapshot:
 
 
 def state_of(snapshot: Snapshot) -> ClusterState:
-    """Views and sources use this. It is no method, as a ClusterState is not in the public API."""
+    """Return the snapshot's ClusterState. This is not a method, to keep it out of the API."""
     return snapshot._state
 
 
@@ -224,7 +229,7 @@ def pods_are_forbidden(snapshot: Snapshot) -> bool:
 
 
 def answer_fit(snapshot: Snapshot, request: FitRequest, steps: int = MOST_STEPS) -> Fit:
-    """Answer a request that is parsed already, as does the next function."""
+    """Like `Snapshot.fit`, but for a request that is already parsed."""
     job = request.job(snapshot._state, Effort(steps))
     snapshot._require_usage()
     return fit(job, snapshot._wording(Audience.OWNER))

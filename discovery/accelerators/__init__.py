@@ -1,1 +1,1 @@
-"""From a node's resources, labels and DRA devices to its models, counts and usage."""
+"""Derives a node's models, counts and usage from its resources, labels and DRA devices."""

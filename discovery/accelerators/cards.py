@@ -1,4 +1,4 @@
-"""Finds the hardware behind a driver's devices, several of which may be one card."""
+"""Groups a DRA driver's devices by physical card, since one card may be several devices."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
@@ -14,10 +14,10 @@ Devices = dict[DeviceId, Device]
 
 
 class Card(msgspec.Struct):
-    whole: Devices = {}  # More than one if it can also be passed to a VM.
-    cuts: Devices = {}  # Ways to cut it that share its counters, and so overlap.
-    slices: Devices = {}  # Fixed parts, which don't overlap.
-    spans: list[DeviceId] = []  # Devices that take it together with other cards.
+    whole: Devices = {}  # There are several if the card is also offered for VM passthrough.
+    cuts: Devices = {}  # Alternative partitions, which overlap and share the card's counters.
+    slices: Devices = {}  # Fixed partitions, which don't overlap.
+    spans: list[DeviceId] = []  # Devices that cover this card and other cards too.
 
 
 def cards_of(driver: Driver, devices: Mapping[DeviceId, Device]) -> list[Card]:
@@ -55,7 +55,7 @@ def _identity(key: DeviceId, device: Device) -> Hashable:
 
 
 def _spanning_devices(driver: Driver, devices: Devices) -> Devices:
-    """Return those that stand for all the node's chips, or draw on several cards' counters."""
+    """Return the devices that cover all the node's chips or consume several cards' counters."""
     of_one_card = {(key.pool, device.counter_sets) for key, device in devices.items()}
     spanning = {
         key: device

@@ -1,4 +1,4 @@
-"""From the many names of a chip to its one family, and to its memory as it is sold."""
+"""Maps a model name to its chip family, such as A100, and to its advertised memory size."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -13,20 +13,21 @@ from nodecensus.errors import InputError
 
 Gigabytes = Annotated[int, msgspec.Meta(ge=1)]
 
-# A driver reports a little less than is sold, as ECC and the firmware take some.
+# A driver reports a little less memory than is advertised, as ECC and the firmware take some.
 _LEAST_REPORTED, _MOST_REPORTED = 0.88, 1.02
 _MIG_PROFILE = re.compile(r"\b[0-9]+g\.([0-9]{1,4})gb")
 _VGPU_PROFILE = re.compile(r"[0-9]-([0-9]{1,3})[QC]\b|[0-9][A-Z]-([0-9]{1,3})[QC]\b")
 
 
 class Family(Row, frozen=True):
-    """One chip. A model is of the family if it has one of the spellings, as whole words."""
+    """A type of chip. A model belongs to it if its name contains a spelling as whole words."""
 
     name: Text
-    memory_gb: tuple[Gigabytes, ...] = msgspec.field(default=(), name="memoryGB")  # As it is sold.
-    spellings: tuple[Text, ...] = ()  # By default, its name.
-    vendor: str = ""  # If set, only this vendor's models can be of it.
-    variants: Mapping[str, Gigabytes] = FrozenDict()  # Words in a model that tell its size.
+    # Advertised sizes.
+    memory_gb: tuple[Gigabytes, ...] = msgspec.field(default=(), name="memoryGB")
+    spellings: tuple[Text, ...] = ()  # The default is the family's name.
+    vendor: str = ""  # If set, only this vendor's models can belong to the family.
+    variants: Mapping[str, Gigabytes] = FrozenDict()  # Sizes by model name, such as "h100 nvl": 94.
 
     def __post_init__(self) -> None:
         check_label_value(self.name)
@@ -44,7 +45,7 @@ class Catalogue:
         )
 
     def family_of(self, vendor: str, model: str) -> Family | None:
-        """The config file's families are tried first. A name that fits two is of neither."""
+        """Return the model's family, or None if two match. The config file's are tried first."""
         words = _words(model)
         for families in (self._added, self._built_in):
             found = [
@@ -64,7 +65,7 @@ def card_memory_gb(family: Family | None, model: str, memory_mib: int | None) ->
     if vgpu := _VGPU_PROFILE.search(model):  # A VM sees its part of a card as a whole one.
         return int(vgpu[1] or vgpu[2])
     words = _words(model)
-    # Only a size that the chip is sold in: the 480GB in a GH200's name is its CPU's.
+    # Accept only the family's known sizes, since the 480GB in a GH200's name is CPU memory.
     for size in family.memory_gb:
         if _words(f"{size}GB") in words:
             return size

@@ -1,4 +1,4 @@
-"""The catalogue of data-centre chips. Each size is the one that it is sold in, in GB per device."""
+"""The built-in families of data-centre chips, with their advertised memory in GB per device."""
 
 from nodecensus.discovery.accelerators.catalogue import Family
 from nodecensus.discovery.basics.frozen import FrozenDict
@@ -18,7 +18,7 @@ FAMILIES = (
     Family("A2", (16,), vendor=_NVIDIA),
     Family("A10", (24,), vendor=_NVIDIA),
     Family("A10G", (24,), vendor=_NVIDIA),
-    Family("A16", (16,), vendor=_NVIDIA),  # Each of the board's four GPUs.
+    Family("A16", (16,), vendor=_NVIDIA),  # The size is for each of the board's four GPUs.
     Family("A30", (24,), vendor=_NVIDIA),
     Family("A40", (48,), vendor=_NVIDIA),
     Family("A100", (40, 80), vendor=_NVIDIA, variants=FrozenDict({"nvidia tesla a100": 40})),

@@ -1,4 +1,4 @@
-"""What can only be said of an offer beside the node's others: family, size, missing cards."""
+"""Fills in each offer's family, memory and missing cards, which depend on the other offers."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ def completed(offers: Sequence[Offer], catalogue: Catalogue) -> tuple[Offer, ...
     for offer in offers:
         of_vendor = [other for other in offers if other.vendor == offer.vendor]
         family = _family(offer, of_vendor, catalogue)
-        # With several entries, the cards that one lacks may be in another.
+        # If the vendor has several offers, the cards that one lacks may be counted in another.
         promised = offer.promised if len(of_vendor) == 1 else None
         done.append(
             replace(
@@ -36,7 +36,7 @@ def _family(offer: Offer, of_vendor: Sequence[Offer], catalogue: Catalogue) -> F
     family = catalogue.family_of(offer.vendor, offer.model)
     if family or not offer.lacks_own_labels:
         return family
-    # An unlabelled MIG profile is of the node's card.
+    # A MIG profile without labels takes the family of the node's unpartitioned cards.
     cards = [sibling for sibling in of_vendor if sibling.is_named and not sibling.is_sliced]
     return catalogue.family_of(offer.vendor, cards[0].model) if len(cards) == 1 else None
 

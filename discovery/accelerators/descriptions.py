@@ -20,7 +20,7 @@ def is_model(text: str) -> bool:
 
 class Fact(NamedTuple):
     text: str
-    source: str  # Where it was read, for `explain`.
+    source: str  # The label or annotation that the text came from, for `explain`.
 
 
 class Description(msgspec.Struct, frozen=True):
@@ -28,7 +28,7 @@ class Description(msgspec.Struct, frozen=True):
     named_by_vendor: bool
     memory: Fact | None  # Its text is empty if no label gave it.
     memory_mib: int | None
-    cards: int | None  # Slices, where the cards are partitioned.
+    cards: int | None  # On partitioned cards, this counts the partitions.
     cards_source: str | None
     replicas: int | None
     partitioned: bool
@@ -36,7 +36,7 @@ class Description(msgspec.Struct, frozen=True):
     split_memory: bool
     unshared: bool  # The labels say that nothing is shared, and no scheduler says otherwise.
     retired: bool
-    partition_labels: str  # Their values, which may name a profile.
+    partition_labels: str  # The values of the `partition_when` labels, which may name a profile.
 
 
 class _HamiCard(msgspec.Struct):
@@ -44,10 +44,10 @@ class _HamiCard(msgspec.Struct):
 
 
 def describe(node: Node, row: VendorRow, resource: str, partitioned: bool) -> Description:
-    """Read the vendor's labels, then the provider's, then a sharing scheduler's list of cards."""
+    """Describe the cards from vendor labels, else cloud labels, else a scheduler's annotation."""
     partitioned = partitioned or holds(row.partition_when, node.labels, resource)
     providers = [provider for provider in row.providers if _applies(provider, node, row)]
-    # A provider describes whole cards, which says nothing of a slice.
+    # A cloud's memory and count labels describe whole cards, so they don't apply to partitions.
     of_cards = [] if partitioned else providers
 
     def read(*keys: str) -> list[Fact]:

@@ -1,4 +1,4 @@
-"""Which devices are meant: by model, family, memory or kind of unit."""
+"""Selects devices by model, family, memory or kind of unit."""
 
 import re
 
@@ -12,7 +12,7 @@ _GIGABYTES = re.compile(r"([0-9]{1,6}(?:\.[0-9]+)?) ?(?:Gi?B?)?", re.IGNORECASE)
 
 
 class DeviceFilter(msgspec.Struct, frozen=True):
-    """What is None takes anything."""
+    """Conditions on a device. A field that is None matches every device."""
 
     model: str | None = None
     family: str | None = None
@@ -43,7 +43,7 @@ def device_filter(
     min_memory: float | str | None = None,
     kind: UnitKind | None = None,
 ) -> DeviceFilter:
-    """A family or a memory size means whole devices, unless `kind` says otherwise."""
+    """Build a filter. If a family or a memory size is given, `kind` defaults to "whole"."""
     for what, name in (("model", model), ("family", family)):
         if name is not None and (not name or not isinstance(name, str)):
             raise InputError(f"the {what} must be a name, not {name!r}")

@@ -15,12 +15,14 @@ class DraUnit(msgspec.Struct, frozen=True, kw_only=True):
     """A card, a slice of one, or a device that claims can share."""
 
     device: DeviceId
-    also_used_by: tuple[DeviceId, ...] = ()  # Such as the cuts of a card.
-    blocked_by: tuple[DeviceId, ...] = ()  # Which count as used under another model.
+    also_used_by: tuple[DeviceId, ...] = ()  # Devices that use this unit, such as its partitions.
+    # Devices that make this unit unavailable when allocated, but count under another model.
+    blocked_by: tuple[DeviceId, ...] = ()
     is_tainted: bool = False
     pool_is_incomplete: bool = False
     shares: int = 1
-    share_size: Mapping[str, int] = {}  # By capacity. Empty if a claim takes all the shares.
+    # The size of one share, by capacity name. It is empty if a claim takes all the shares.
+    share_size: Mapping[str, int] = {}
 
     def shares_taken_by(self, allocation: Allocation) -> int:
         if allocation.device != self.device or allocation.share is None or not self.share_size:
@@ -32,7 +34,7 @@ class DraUnit(msgspec.Struct, frozen=True, kw_only=True):
 class DraUnits(msgspec.Struct, frozen=True):
     driver: str
     units: tuple[DraUnit, ...]
-    # Where the units are cuts that overlap: what their cards have, and what each cut consumes.
+    # For overlapping partitions: the cards' shared counters, and what each partition consumes.
     counters: Mapping[CounterId, int] = {}
     consumption: Mapping[DeviceId, Mapping[CounterId, int]] = {}
 
@@ -43,7 +45,7 @@ class DraUnits(msgspec.Struct, frozen=True):
     def packed(
         self, units: Iterable[DraUnit], allocated: Container[DeviceId] = ()
     ) -> list[DraUnit]:
-        """Return those of `units` that the counters allow at once, beside what is allocated."""
+        """Return the units that fit in the shared counters together with the allocated ones."""
         left = Counter(self.counters)
         for device, consumed in self.consumption.items():
             if device in allocated:

@@ -16,7 +16,7 @@ from nodecensus.discovery.kube.slices import Device, DeviceId
 
 
 class _Sort(NamedTuple):
-    """Units of one sort make one offer. In this order, whole cards come first."""
+    """The key that groups units into offers. Its field order sorts whole cards first."""
 
     is_sliced: bool
     profile: str
@@ -25,7 +25,7 @@ class _Sort(NamedTuple):
 
 
 def dra_offers(row: VendorRow, node: NodeDevices, catalogue: Catalogue) -> Iterator[Offer]:
-    # A row from the config file may describe a built-in driver anew, and comes first.
+    # If the config file redefines a built-in driver, its definition comes first and wins.
     for driver in {driver.name: driver for driver in reversed(row.drivers)}.values():
         if cards := cards_of(driver, node.devices):
             yield from _DriverOffers(row, driver, node, cards, catalogue).offers()
@@ -44,7 +44,7 @@ class _DriverOffers:
         self._driver, self._node = driver, node
         self._cards, self._catalogue = cards, catalogue
         self._units: dict[_Sort, list[DraUnit]] = defaultdict(list)
-        self._cut_cards: Counter[str] = Counter()  # Offered only as cuts, by product.
+        self._cut_cards: Counter[str] = Counter()  # Cards offered only as partitions, by product.
 
     def offers(self) -> Iterator[Offer]:
         for card in self._cards:
@@ -55,7 +55,7 @@ class _DriverOffers:
 
     def _add(self, card: Card) -> None:
         if card.whole:
-            # A card that can be had whole counts as that card, and is in use if any cut of it is.
+            # A card that is offered whole is one unit, which is in use if any partition of it is.
             key = max(card.whole, key=lambda whole: self._preference(card.whole[whole]))
             others = (
                 sibling for sibling in (*card.whole, *card.cuts, *card.spans) if sibling != key
@@ -136,7 +136,7 @@ class _DriverOffers:
         }
         if consumed and consumed.keys() <= self._node.counters.keys():
             return consumed
-        # Without the card's counters, only one cut of it at a time is sure to fit.
+        # If the card's counters are unknown, assume that only one partition fits at a time.
         return {(key.pool_id, counter_set, "the card"): 1 for counter_set in device.counter_sets}
 
     def _model(self, sort: _Sort) -> str:
@@ -156,7 +156,11 @@ class _DriverOffers:
         return name.replace(" ", "-") if is_model(name) else ""
 
     def _name_of_card_in_vm(self, pci_name: str) -> str:
-        """All that is left of it is a device with the PCI database's name: `GH100 [H100 ...]`."""
+        """Return the product name of a card that is passed through to a VM.
+
+        Its device has only a PCI database name, such as `GH100 [H100 ...]`, so prefer the name of
+        another card of the same family on the node.
+        """
         family = self._catalogue.family_of(self._vendor, pci_name)
         siblings = {
             device.text(self._driver.product_attribute).strip()

@@ -30,7 +30,7 @@ class Usage(msgspec.Struct, frozen=True):
 
 
 def usage_of(offer: Offer, pods: Collection[Pod], claims: ClaimsByDevice | None) -> Usage | None:
-    """Return None if it is unknown, as `claims` is if None."""
+    """Return the offer's usage, or None if it is unknown. `claims` is None if they are unknown."""
     if (offer.dra and claims is None) or uncounted_holder(offer, pods):
         return None
     by_requests = sorted(_held_by_requests(offer, pods), key=lambda holding: holding.holders)
@@ -48,17 +48,17 @@ def usage_of(offer: Offer, pods: Collection[Pod], claims: ClaimsByDevice | None)
         unclaimed[unit.device] = unit.shares - taken
     if offer.resource == offer.dra.driver:
         free = sum(unclaimed[unit.device] for unit in _allocatable(offer.dra, claims))
-    else:  # A device plugin offers the same cards, and doesn't know what the driver withholds.
+    else:  # The units are a device plugin's, which ignores the DRA driver's restrictions.
         free = offer.count - claimed
     return Usage(by_requests + by_claims, requested + claimed, max(free - requested, 0))
 
 
 def uncounted_holder(offer: Offer, pods: Iterable[Pod]) -> Pod | None:
-    """Return a pod that holds some of these cards by a scheme that we can't count."""
+    """Return a pod that shares these cards in a way that we can't count, if there is one."""
     if not offer.uncounted and not offer.portions:
         return None
     for pod in pods:
-        # Two halves may be on one card or on two, and only their scheduler knows which.
+        # Two half-card requests may be on one card or on two. Only their scheduler knows which.
         is_fraction = _portion(offer, pod).denominator != 1
         if is_fraction or any(matches(name, offer.uncounted) for name in pod.spec.requests):
             return pod
@@ -121,6 +121,6 @@ def _allocatable(dra: DraUnits, claims: ClaimsByDevice) -> list[DraUnit]:
         if not unit.is_tainted and not unit.pool_is_incomplete
         if not any(device in claims for device in unit.blocked_by)
     ]
-    # One that is allocated has had its counters already.
+    # An allocated unit has already consumed its counters, so it is not packed again.
     allocated = [unit for unit in usable if unit.device in claims]
     return allocated + dra.packed((unit for unit in usable if unit.device not in claims), claims)

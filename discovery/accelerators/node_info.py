@@ -1,4 +1,4 @@
-"""The one function that turns a Node into a NodeInfo. Every other view is a projection of it."""
+"""Turns a Node into the NodeInfo and NodeState from which every other view is derived."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -17,20 +17,20 @@ from nodecensus.discovery.kube.quantity import parse_milli, scheduler_amount
 
 @dataclass(frozen=True, slots=True)
 class Accelerator:
-    """One model on one node. Whatever is unknown is None."""
+    """One accelerator model on one node. A field is None if its value is unknown."""
 
     vendor: str
     resource: str  # What a pod asks for: an extended resource, or a DRA driver.
     kind: UnitKind
     count: int  # Allocatable units.
     capacity: int  # Above `count` when devices are unhealthy.
-    memory: str  # The label's text, or "".
+    memory: str  # The memory label's text, or "".
     memory_mib: int | None  # Per unit.
-    physical: int | None  # The cards behind the units.
+    physical: int | None  # The number of physical cards that provide the units.
     used: int | None
     free: int | None
-    family: str | None = None  # One name for the chip, whoever labelled it.
-    memory_gb: int | None = None  # Per unit, as it is sold.
+    family: str | None = None  # The chip, such as A100, however the labels spell it.
+    memory_gb: int | None = None  # The advertised size, per unit.
     missing: int = 0  # Units that the count label promises, and that are not in `capacity`.
 
 
@@ -38,7 +38,7 @@ class Accelerator:
 class NodeInfo:
     name: str
     labels: Mapping[str, str]
-    accelerators: Mapping[str, Accelerator]  # By model, in the vendor table's order.
+    accelerators: Mapping[str, Accelerator]  # Keyed by model, in the vendor table's order.
     ready: bool
     schedulable: bool
     taints: tuple[Taint, ...] = ()
@@ -96,14 +96,14 @@ def node_usage(node: NodeInfo) -> Mapping[str, int]:
 
 
 def available_units(node: NodeInfo, accelerator: Accelerator) -> int | None:
-    """Free units are available only on a node that is ready and not cordoned."""
+    """Return the free units, or 0 if the node is cordoned or not ready."""
     if accelerator.free is None or (node.ready and node.schedulable):
         return accelerator.free
     return 0
 
 
 def units_short(accelerator: Accelerator) -> int:
-    """Count those that are unhealthy or missing."""
+    """Return the number of units that are unhealthy or missing."""
     return max(accelerator.capacity - accelerator.count, 0) + accelerator.missing
 
 

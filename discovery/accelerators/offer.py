@@ -1,4 +1,4 @@
-"""One model on one node, before usage is counted."""
+"""An Offer is the units of one accelerator model on one node, before usage is counted."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -29,30 +29,32 @@ class Offer(msgspec.Struct, frozen=True, kw_only=True):
     reasons: tuple[str, ...] = ()  # For `explain`.
 
     # How its usage is counted.
-    weights: Mapping[str, Units] = FrozenDict()  # The units that a request of 1 takes, by resource.
-    portions: Mapping[str, Fraction] = FrozenDict()  # The same, where a pod's largest one counts.
-    uncounted: tuple[str, ...] = ()  # Patterns of resources that hold it in ways we can't count.
+    # By resource, the units that a request of 1 takes. `portions` is the same for resources that
+    # measure parts of one card, so only a pod's largest such request counts.
+    weights: Mapping[str, Units] = FrozenDict()
+    portions: Mapping[str, Fraction] = FrozenDict()
+    uncounted: tuple[str, ...] = ()  # Patterns of resources whose use of the cards we can't count.
     dra: DraUnits | None = None
-    plugin_resources: tuple[str, ...] = ()  # With DRA, what a device plugin would call them.
+    plugin_resources: tuple[str, ...] = ()  # For DRA devices, the equivalent extended resources.
 
-    # What is known of the hardware, for the steps that follow.
+    # Facts about the hardware, used to merge and complete offers.
     named_by_vendor: bool = False
-    is_sliced: bool = False  # Its units are, or share, slices of a card.
-    profile: str = ""  # Of those slices, where the model doesn't have it.
+    is_sliced: bool = False  # The units are partitions of a card, or shares of partitions.
+    profile: str = ""  # The partitions' profile, for when the model's name doesn't include it.
     memory_divisor: int | None = 1  # How many units divide the memory; None if we can't tell.
     promised: int | None = None  # The units that its labels promise.
-    lacks_own_labels: bool = False  # Its resource would have them, if the labeller knew it.
+    lacks_own_labels: bool = False  # The resource should have its own product label, but has none.
 
     @property
     def has_units(self) -> bool:
-        """If not, only a label speaks for it."""
+        """Tell whether the node offers any units. If not, only a label shows the cards."""
         return bool(self.capacity or self.count)
 
     @property
     def is_named(self) -> bool:
-        """If not, its resource or driver stands in for a model."""
+        """Tell whether the model is a product name, and not just a resource or driver name."""
         return self.model != self.resource and "/" not in self.model
 
     def is_routine(self, taint: Taint) -> bool:
-        """Clouds taint each accelerator node with its resource, which its pods then tolerate."""
+        """Tell whether this is a cloud's usual accelerator taint, like `nvidia.com/gpu`."""
         return taint.effect == "NoSchedule" and taint.key in (self.resource, *self.plugin_resources)

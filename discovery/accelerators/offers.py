@@ -16,7 +16,7 @@ from nodecensus.discovery.kube.nodes import Node
 
 
 def node_offers(node: Node, table: VendorTable, dra: NodeDevices) -> tuple[Offer, ...]:
-    """Return them in the vendor table's order."""
+    """Return the node's offers in the vendor table's order."""
     shape = table.shape_of(node)
     if not dra.devices:
         return _offers_without_dra(table, shape)
@@ -44,7 +44,7 @@ def _plugin_offers(table: VendorTable, shape: Node) -> tuple[Offer, ...]:
 
 
 def _is_retired(offer: Offer, labelled_vendors: Container[str]) -> bool:
-    """When a MIG layout changes, the labeller drops the old profiles before the kubelet does."""
+    """Detect an old MIG profile that the labeller has dropped but the kubelet still lists."""
     return offer.count == 0 and offer.lacks_own_labels and offer.vendor in labelled_vendors
 
 
@@ -63,9 +63,10 @@ def _merged(plugins: list[Offer], drivers: list[Offer]) -> list[Offer]:
 def _same_cards(plugin: Offer, driver: Offer, only_pair: bool) -> bool:
     if plugin.model == driver.model:
         return True
-    if not plugin.has_units and not plugin.named_by_vendor:  # A cloud's label, for whole cards.
+    # Only a cloud's label shows these cards, and it describes whole ones.
+    if not plugin.has_units and not plugin.named_by_vendor:
         return not driver.is_sliced
-    # A plugin's time shares can stand on the very cards that a driver offers whole.
+    # A plugin may time-slice the same cards that a driver offers whole.
     if not plugin.capacity or plugin.kind not in (driver.kind, "shared"):
         return False
     if plugin.named_by_vendor and driver.named_by_vendor:
@@ -79,14 +80,15 @@ def _joined(plugin: Offer, driver: Offer) -> Offer:
     reasons = (*plugin.reasons, *driver.reasons)
     if plugin.has_units:
         reasons += ("both offer the same cards, which count once",)
-    # The vendor's name for the cards comes before a cloud's, unless pods ask a plugin for them.
+    # Prefer the driver's product name to a cloud's label, unless the plugin offers units.
     unnamed = plugin.model == plugin.resource and plugin.kind == driver.kind
     yields_name = unnamed or not (plugin.has_units or plugin.named_by_vendor)
     count = max(plugin.count, driver.count)
     if driver.count < driver.capacity and plugin.kind == driver.kind:
         count = driver.count  # The plugin doesn't see the driver's taints.
     memory_mib = plugin.memory_mib or driver.memory_mib
-    if lead is driver and driver.kind == "shared":  # A label gives the card's, and not a share's.
+    # A label gives the memory of the whole card, not of one share.
+    if lead is driver and driver.kind == "shared":
         memory_mib = driver.memory_mib or plugin.memory_mib
     return replace(
         plugin,
@@ -108,12 +110,12 @@ def _joined(plugin: Offer, driver: Offer) -> Offer:
 
 
 def _with_distinct_models(offers: Sequence[Offer]) -> tuple[Offer, ...]:
-    """Suffix a model that an earlier entry has taken, and let no resource count twice."""
+    """Add a suffix to duplicate model names, and drop offers that count a resource twice."""
     distinct: dict[str, Offer] = {}
     models_with_units = {offer.model for offer in offers if offer.has_units}
     for offer in offers:
         if not offer.has_units and offer.model in models_with_units:
-            continue  # Its label describes that other entry.
+            continue  # The label describes cards that another offer already counts.
         if any(offer.weights.keys() & earlier.weights.keys() for earlier in distinct.values()):
             continue
         while offer.model in distinct:

@@ -18,7 +18,7 @@ class _Resource(msgspec.Struct, frozen=True):
 
     name: str
     units: int
-    renamed: Renamed | None = None  # None for the cards' plain name.
+    renamed: Renamed | None = None  # None for a plain name such as nvidia.com/gpu.
 
     def is_renamed_as(self, kind: UnitKind) -> bool:
         return self.renamed is not None and self.renamed.kind == kind
@@ -51,7 +51,7 @@ def _offers(
 
     all_cut = bool(resources) and all(resource.is_renamed_as("partition") for resource in resources)
     labels = describe(node, row, main_name, partitioned=all_cut or row.kind == "partition")
-    if not resources and labels.product:  # The cards are there, and their plugin is not.
+    if not resources and labels.product:  # The labels show cards, but no device plugin offers them.
         resources = [_Resource(main_name, units=0)]
     cards = _Cards(node, row, resources, labels)
     yield from map(cards.offer, resources)
@@ -97,7 +97,7 @@ class _Cards:
 
     def _find_plain_kind(self) -> UnitKind:
         labels = self._labels
-        # Where the replicas have a resource of their own, the sharing labels speak of that one.
+        # If there is a resource such as nvidia.com/gpu.shared, the sharing labels describe it.
         if labels.shared and not any(
             resource.is_renamed_as("shared") for resource in self._resources
         ):
@@ -113,13 +113,13 @@ class _Cards:
         return resource.renamed.kind if resource.renamed else self._plain_kind
 
     def _is_sliced(self, resource: _Resource) -> bool:
-        """A slice that is also shared has the kind `shared`, so the kind alone doesn't tell."""
+        """Tell whether the units are partitions, even if sharing makes their kind `shared`."""
         if resource.is_renamed_as("whole"):
             return False
         return resource.is_renamed_as("partition") or self._labels.partitioned
 
     def _physical(self, resource: _Resource) -> int | None:
-        """Count the cards behind a resource, so that no two entries of a node count the same."""
+        """Return a resource's physical cards, without counting a card under two resources."""
         cards, replicas = self._labels.cards, self._labels.replicas
         others = [other for other in self._resources if other is not resource]
         if self._is_sliced(resource):
@@ -200,7 +200,7 @@ class _Cards:
 
 
 def _resources_with_own_labels(node: Node, row: VendorRow, extended: Sequence[str]) -> list[str]:
-    """Find them by their plain names, among the node's resources and in its label keys."""
+    """Return the plain names of the row's resources found on the node or in its label keys."""
     endings = [
         resource.removeprefix(RESOURCE) for form in row.renamed for resource in form.resources
     ]
@@ -251,5 +251,5 @@ def _units(node: Node, resource: str) -> int:
 
 
 def _unless_zero(number: int) -> int | None:
-    """No cards, or no memory, means that we couldn't tell."""
+    """Return None for 0, since a result of no cards or no memory means that it is unknown."""
     return number if number > 0 else None

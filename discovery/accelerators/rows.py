@@ -1,4 +1,4 @@
-"""The form of a row in the vendor table, built in or from the config file."""
+"""The schema of a row in the vendor table, whether built in or from the config file."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal
@@ -11,7 +11,7 @@ from nodecensus.errors import InputError
 
 UnitKind = Literal["whole", "partition", "shared"]
 UNIT_KINDS: tuple[UnitKind, ...] = ("whole", "partition", "shared")  # The largest unit first.
-LabelTest = Mapping[str, tuple[str, ...]]  # Holds if any of the labels fits any of its patterns.
+LabelTest = Mapping[str, tuple[str, ...]]  # True if any label matches one of its patterns.
 Text = Annotated[str, msgspec.Meta(min_length=1)]
 
 RESOURCE = "{resource}"
@@ -19,16 +19,19 @@ NAME = "{name}"  # What follows the slash in a resource.
 
 
 class Row(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
-    """Base of what a user can write in the config file."""
+    """The base class of the entries that a user can write in the config file."""
 
 
 class Renamed(Row, frozen=True):
-    """Resources that offer the row's cards in a form that pods can't use in their place."""
+    """Other resource names for the row's cards, such as `nvidia.com/gpu.shared`.
+
+    They are not aliases: a pod that requests the plain resource can't use them.
+    """
 
     resources: tuple[str, ...]
     kind: UnitKind
-    suffix: str = ""  # For the model; by default a hyphen and the resource's last part.
-    keeps_model: bool = False  # No suffix at all.
+    suffix: str = ""  # Added to the model. The default is "-" and the resource's last part.
+    keeps_model: bool = False  # If true, the model gets no suffix.
 
 
 class Provider(Row, frozen=True):
@@ -37,7 +40,7 @@ class Provider(Row, frozen=True):
     product_label: str
     memory_label: str = ""
     count_label: str = ""
-    maker_label: str = ""  # Set where several vendors' cards share the labels.
+    maker_label: str = ""  # The label that names the vendor, if several share these labels.
     maker: str = ""
 
 
@@ -46,18 +49,18 @@ class Driver(Row, frozen=True):
 
     name: Text
     product_attribute: str = ""
-    partition_types: tuple[str, ...] = ()  # Values of the type attribute.
+    partition_types: tuple[str, ...] = ()  # The type attribute's values for partitions.
     profile_attribute: str = ""
     profile_prefix: str = ""  # If set, a partition's model ends in this and its profile.
     type_attribute: str = "type"
-    passthrough_types: tuple[str, ...] = ()  # A card as it is offered to VMs.
-    node_types: tuple[str, ...] = ()  # One device for all of the node's chips.
+    passthrough_types: tuple[str, ...] = ()  # The types of cards that are passed through to VMs.
+    node_types: tuple[str, ...] = ()  # The types of devices that cover all of a node's chips.
 
 
 class VendorRow(Row, frozen=True):
     """Devices of one vendor that one set of labels describes.
 
-    Where label keys hold `{resource}`, each resource that fits has labels of its own.
+    If the label keys contain `{resource}`, each matching resource has labels of its own.
     """
 
     vendor: Text
@@ -76,12 +79,14 @@ class VendorRow(Row, frozen=True):
     hami: bool = False  # HAMi's annotation may list the cards.
     providers: tuple[Provider, ...] = ()
     drivers: tuple[Driver, ...] = ()
-    except_resources: tuple[str, ...] = ()  # Which fit `resources`, and are something else.
+    except_resources: tuple[str, ...] = ()  # Patterns to exclude from `resources`.
     registers: tuple[str, ...] = ()  # Annotations in which a sharing scheduler lists the cards.
-    unshared_when: LabelTest = FrozenDict()  # Then each unit is a card, whatever the count label.
-    retired_when: LabelTest = FrozenDict()  # Then units in capacity alone are gone, not failed.
+    # If this test holds, each unit is a whole card, even if the count label is lower.
+    unshared_when: LabelTest = FrozenDict()
+    # If this test holds, units in capacity but not in allocatable are removed, not unhealthy.
+    retired_when: LabelTest = FrozenDict()
     portions: tuple[str, ...] = ()  # Resources in which pods ask for parts of the same cards.
-    uncounted: tuple[str, ...] = ()  # Resources that hold the same cards in ways we can't count.
+    uncounted: tuple[str, ...] = ()  # Resources whose use of the same cards we can't count.
 
     def __post_init__(self) -> None:
         if not self.resources and not self.drivers:

@@ -32,11 +32,11 @@ class VendorTable:
         )
 
     def explains(self, name: str) -> bool:
-        """Tell whether it is that, or another measure of some row's cards."""
+        """Tell whether some row counts this resource, or lists it in `portions`."""
         return self.has_resource(name) or any(name in row.portions for row in self.rows)
 
     def shape_of(self, node: Node) -> Node:
-        """Return only what the rows read of a node. A fleet has few distinct shapes."""
+        """Return the node with only what the rows read, so that similar nodes share a cache key."""
         return Node(
             name="",
             labels=FrozenDict(
@@ -53,7 +53,7 @@ def _extended_only(quantities: Mapping[str, str]) -> FrozenDict[str, str]:
 
 
 def _add(rows: list[VendorRow], added: VendorRow) -> None:
-    """Append a row, or extend the one that has its resource or driver: no device counts twice."""
+    """Append a row, or merge it into the row that has the same resource or driver."""
     added_drivers = {driver.name for driver in added.drivers}
     for index, row in enumerate(rows):
         shares_a_driver = any(driver.name in added_drivers for driver in row.drivers)

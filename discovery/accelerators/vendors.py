@@ -1,4 +1,4 @@
-"""The vendor table. Its order decides which model stands for a node that has several vendors."""
+"""The built-in vendor rows. On a node with several vendors, the last gives the GPU type."""
 
 from nodecensus.discovery.accelerators.rows import (
     NAME,
@@ -11,7 +11,7 @@ from nodecensus.discovery.accelerators.rows import (
 
 
 def _aws(maker: str, device: str = "gpu") -> tuple[Provider, ...]:
-    """Karpenter's labels, and the same under EKS Auto Mode's prefix."""
+    """Return Karpenter's labels, under both its own prefix and that of EKS Auto Mode."""
     return tuple(
         Provider(
             product_label=f"{prefix}/instance-{device}-name",
@@ -64,7 +64,7 @@ BUILT_IN = (
             "nvidia.com/gpu.sharing-strategy": ("none",),
             "nvidia.com/gpu.replicas": ("1",),
         },
-        retired_when={"nvidia.com/gpu.replicas": ("0",)},  # Every card is cut.
+        retired_when={"nvidia.com/gpu.replicas": ("0",)},  # Every card is MIG-partitioned.
         renamed=(_NVIDIA_SHARED, Renamed(("volcano.sh/vgpu-number",), "shared", keeps_model=True)),
         hami=True,
         registers=("volcano.sh/node-vgpu-register",),
@@ -112,7 +112,7 @@ BUILT_IN = (
         resources=("amd.com/gpu",),
         product_labels=("amd.com/gpu.product", "amd.com/gpu.product-name"),
         memory_labels=("amd.com/gpu.memory", "amd.com/gpu.vram"),
-        # The labeller writes the first key; its guide spells the second.
+        # AMD's labeller writes the first key, but its documentation gives the second.
         partition_when={
             "amd.com/gpu.compute-memory-partition": _AMD_CUTS,
             "amd.com/compute-memory-partition": _AMD_CUTS,
@@ -173,7 +173,7 @@ BUILT_IN = (
     ),
     VendorRow(
         vendor="huawei.com",
-        # Virtual NPUs are named for their cores. Ascend910-Unhealthy and its like are reports.
+        # Virtual NPUs are named for their cores. Ascend910-Unhealthy and similar are not devices.
         resources=("huawei.com/Ascend*-*c", "huawei.com/Ascend*-*c.*", "huawei.com/npu-core"),
         kind="partition",
     ),
@@ -190,7 +190,7 @@ AFTER_THE_CONFIG = (
     ),
     VendorRow(
         vendor="nvidia.com",
-        # For KubeVirt, a card has its PCI name, which starts with its chip: TU104GL_TESLA_T4.
+        # KubeVirt uses a card's PCI name, which starts with its chip, as in TU104GL_TESLA_T4.
         resources=("nvidia.com/G*", "nvidia.com/TU*", "nvidia.com/AD*"),
         except_resources=(*_KUBEVIRT_VGPUS, "*NVSWITCH*", "*AUDIO*"),
     ),
@@ -203,7 +203,7 @@ AFTER_THE_CONFIG = (
     ),
 )
 
-# Extended resources that are known to be something else, so that nobody is asked about them.
+# Extended resources that are not accelerators, and so are never reported as unknown.
 NOT_ACCELERATORS = (
     # Networks.
     *("rdma/*", "*/rdma*", "*/*_rdma*", "*/*sriov*", "*/*roce*", "*/hostdev*", "*/mlnx*", "*/*nic"),

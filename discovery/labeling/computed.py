@@ -10,7 +10,8 @@ from nodecensus.discovery.kube.names import matches
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.labeling.rules import LabelRule, Match
 
-_KNOWN_WITHOUT_UNITS = ("vendor", "family")  # The others depend on how the plugin offers the cards.
+# The other `valueFrom` values depend on how the device plugin offers the cards.
+_KNOWN_WITHOUT_UNITS = ("vendor", "family")
 
 
 def match_inventory(
@@ -18,7 +19,7 @@ def match_inventory(
 ) -> Match | None:
     own = [offer for offer in offers if _is_about(rule, offer)]
     if with_units := [offer for offer in own if offer.has_units]:
-        # Of several, the largest kind of unit, then the most units, then the table's order.
+        # Prefer the largest kind of unit, then the most units, then the vendor table's order.
         main = min(with_units, key=lambda offer: (UNIT_KINDS.index(offer.kind), -offer.capacity))
         return _match(rule, main)
     if own and rule.value_from in _KNOWN_WITHOUT_UNITS:
@@ -48,7 +49,7 @@ def _match(rule: LabelRule, offer: Offer) -> Match:
         "model": offer.model,
         "kind": offer.kind,
         "memoryGB": offer.memory_gb,
-        "count": offer.capacity,  # Not the healthy ones: a failed card must not evict pods.
+        "count": offer.capacity,  # Include unhealthy cards, so that a failure evicts no pods.
     }[rule.value_from or ""]
     if value is None:
         return Match(

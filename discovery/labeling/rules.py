@@ -1,4 +1,4 @@
-"""Which labels a node should have, and the change that gives it them."""
+"""Label rules, and the decision that each one makes for a node."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -31,7 +31,8 @@ class LabelRule(Row, frozen=True):
     drivers: tuple[Text, ...] = ()
     value: str = "true"
     remove_after: str = "0s"
-    value_from: ValueFrom | None = None  # Then `resources` and `drivers` only narrow it.
+    # If this is set, `resources` and `drivers` only limit which accelerators give the value.
+    value_from: ValueFrom | None = None
 
     def __post_init__(self) -> None:
         check_label_key(self.key)
@@ -54,7 +55,7 @@ class LabelRule(Row, frozen=True):
         return bool(self.drivers) or not self.resources
 
     def grace(self) -> float:
-        """Return how old a node must be before it can lose the label."""
+        """Return how many seconds old a node must be before it can lose the label."""
         return math.inf if self.remove_after == "never" else parse_duration(self.remove_after)
 
 
@@ -68,14 +69,14 @@ DEFAULT_RULES = (
 
 
 class Decision(msgspec.Struct, frozen=True):
-    """What one rule says of one node."""
+    """The value that one rule wants its label to have on one node."""
 
     key: str
     value: str | None  # None if the label should be absent.
     reason: str
     holds_for: float = math.inf  # Seconds until time alone changes the decision.
     held: bool = False  # A safety rule keeps a label that would be removed.
-    rests_on_slices: bool = False  # A removal that a new ResourceSlice would make wrong.
+    rests_on_slices: bool = False  # This is a removal that a new ResourceSlice could invalidate.
 
 
 class LabelPlan(msgspec.Struct, frozen=True):
@@ -89,16 +90,16 @@ class LabelPlan(msgspec.Struct, frozen=True):
 
     @property
     def only_removes(self) -> bool:
-        """Such a patch goes last: a new node's pods wait for its label, and none for a removal."""
+        """Tell whether the plan only removes labels. That is less urgent: no pod waits for it."""
         return bool(self.changes) and all(change.value is None for change in self.changes)
 
 
 class Match(msgspec.Struct, frozen=True, gc=False):
-    """A rule applies to a node."""
+    """The label value that a rule gives to a node that it matches, and the reason."""
 
-    value: str | None  # None if we can't tell it now, and so leave the label as it is.
+    value: str | None  # None if the value is unknown for now, which leaves the label as it is.
     reason: str
-    is_stand_in: bool = False  # Better than no label, but not worth changing one for.
+    is_stand_in: bool = False  # A fallback value, used only if the node lacks the label.
 
 
 def match_capacity(rule: LabelRule, node: Node, drivers: Collection[str]) -> Match | None:
@@ -141,7 +142,7 @@ def extended_resources(nodes: Iterable[Node]) -> set[str]:
 
 
 def spelling_warnings(rules: Iterable[LabelRule], nodes: Iterable[Node]) -> Iterator[str]:
-    """Point out each resource of a rule that no node has, where nodes have one spelt much alike."""
+    """Warn of each resource in a rule that no node has, if a node has a similar name."""
     resources = extended_resources(nodes)
     for rule in rules:
         unmatched = sorted(name for name in resources if not matches(name, rule.resources))

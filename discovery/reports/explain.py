@@ -42,7 +42,7 @@ class Explanation:
     models: tuple[ModelExplanation, ...]
     notes: tuple[str, ...]
     taints: tuple[Taint, ...]
-    unknown_resources: Mapping[str, str]  # Each with the config row that would count it.
+    unknown_resources: Mapping[str, str]  # Maps each to the config row that would count it.
 
 
 def explain(
@@ -92,7 +92,7 @@ def misses_gpu_label(planner: LabelPlanner, state: NodeState, now: float) -> boo
 
 
 def widen_gpu_rule(planner: LabelPlanner) -> str:
-    """Say what the nodes for which `misses_gpu_label` holds lack, and how to take them in."""
+    """Explain why some NVIDIA nodes lack the GPU label, and how to widen its rule."""
     [rule] = (rule for rule in planner.rules if rule.key == GPU_LABEL)
     lacking = "nothing that the rule asks for"
     if rule.resources and not rule.value_from:

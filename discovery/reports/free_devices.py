@@ -16,7 +16,7 @@ _SIZED = ("cpu", "memory")
 
 @dataclass(frozen=True, slots=True)
 class FreeDevices:
-    """They add up to the free devices. A device has the first cause that applies."""
+    """The free devices, split by what blocks them. Each counts under the first cause found."""
 
     usable: int = 0
     not_ready: int = 0
@@ -50,7 +50,7 @@ class TypicalPods:
         self._of_all = _median([request for requests in holders.values() for request in requests])
 
     def of(self, model: str) -> dict[str, int]:
-        """A model that no pod holds goes by all the others."""
+        """Return a model's typical requests. If no pod holds it, use all models' median."""
         return self._medians.get(model, self._of_all) | self._said
 
     def cause(self, state: NodeState, model: str) -> Availability:
@@ -70,7 +70,7 @@ class TypicalPods:
 def split_free(
     typical: TypicalPods, entries: Iterable[tuple[NodeState, str]]
 ) -> tuple[FreeDevices | None, int | None]:
-    """Also return the most that are usable on one node. Both are None where usage is unknown."""
+    """Return the free devices by cause and the most usable on one node, or Nones if unknown."""
     by_cause: dict[Availability, list[int]] = defaultdict(list)
     for state, model in entries:
         if (free := state.info.accelerators[model].free) is not None:
@@ -82,7 +82,7 @@ def split_free(
 
 
 def _median(requests: list[Mapping[str, int]]) -> dict[str, int]:
-    """With no pod to go by, a node is short only if it has none left at all."""
+    """Return the median requests. With no pods they are 1, so only a full node falls short."""
     return {
         name: statistics.median_low([request.get(name, 0) for request in requests] or [1])
         for name in _SIZED

@@ -1,4 +1,4 @@
-"""A node with only the devices that a filter takes, or only what one namespace holds."""
+"""Narrows a NodeState to the devices that match a filter, or to one namespace's usage."""
 
 import dataclasses
 
@@ -28,7 +28,7 @@ def with_only(wanted: DeviceFilter, state: NodeState) -> NodeState:
 
 
 def held_in(namespace: str, state: NodeState) -> NodeState:
-    """Only `holdings` is narrowed."""
+    """Return the state with only this namespace's `holdings`. Other fields are unchanged."""
     holdings = []
     for holding in state.holdings:
         if holders := tuple(

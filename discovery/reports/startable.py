@@ -17,18 +17,23 @@ POD_SIZES = (1, 2, 4, 8)
 
 @dataclass(frozen=True, slots=True)
 class Startable:
-    family: str  # Or the model, if it has none.
+    family: str  # The model's name, if the model has no family.
     memory_gb: int | None
     kind: UnitKind
     total: int
-    free: FreeDevices | None  # None if usage is unknown, as is `pods`.
-    pods: Mapping[int, int] | None  # By their number of devices. Each size counts on all of them.
+    free: FreeDevices | None  # This and `pods` are None if usage is unknown.
+    # How many pods could start, by devices per pod. Each size assumes it gets all usable devices.
+    pods: Mapping[int, int] | None
 
 
 def startable(cluster_state: ClusterState, typical: TypicalPods) -> list[Startable]:
-    """It counts usable devices and pod slots. CPU and memory count only in what is stranded."""
+    """Count the pods that could start on each family, from usable devices and pod slots.
+
+    CPU and memory only decide whether a node's devices are stranded. They don't limit the count.
+    """
     trial = Trial(cluster_state)
-    for name, waiting in nominees(cluster_state.cluster).items():  # The scheduler holds their room.
+    # The scheduler reserves room for nominated pods.
+    for name, waiting in nominees(cluster_state.cluster).items():
         for pod in waiting if name in cluster_state.states else ():
             trial.assume(PodInfo(pod.spec), name)
     alike: dict[tuple[str, int | None, UnitKind], dict[str, list[str]]] = defaultdict(dict)
@@ -57,6 +62,6 @@ def _rooms(typical: TypicalPods, state: NodeState, models: Sequence[str]) -> dic
         if typical.cause(state, model) == "usable"
     ]
     if any(offer.dra and offer.dra.overlaps_other_models for offer in state.offers):
-        usable = sorted(usable)[-1:]  # They are different cuts of the same cards.
+        usable = sorted(usable)[-1:]  # The models are overlapping partitions, so take one.
     slots = max((state.unrequested or {}).get("pods", 0), 0)
     return {size: min(sum(free // size for free in usable), slots) for size in POD_SIZES}

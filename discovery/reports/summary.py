@@ -14,7 +14,7 @@ from nodecensus.discovery.accelerators.node_info import (
 from nodecensus.discovery.accelerators.rows import UNIT_KINDS, UnitKind
 from nodecensus.discovery.reports.free_devices import FreeDevices, TypicalPods, split_free
 
-_Entries = list[tuple[NodeState, str]]  # Each with a model of its own.
+_Entries = list[tuple[NodeState, str]]  # Pairs of a node and one of its models.
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,8 @@ class ModelSummary:
     available: int | None  # Free, on a node that is ready and not cordoned.
     unhealthy: int
     free: FreeDevices | None = field(default=None, compare=False)
-    largest_block: int | None = field(default=None, compare=False)  # Usable on one node.
+    # The largest number of usable devices on one node.
+    largest_block: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +68,7 @@ def summarize_families(
 
 
 def summarize(states: Collection[NodeState], typical: TypicalPods) -> Summary:
-    """Usage counts the nodes where it is known."""
+    """Return the totals. Usage figures include only the nodes whose usage is known."""
     alike: dict[tuple[str, UnitKind], _Entries] = defaultdict(list)
     for state in states:
         for model, accelerator in state.info.accelerators.items():

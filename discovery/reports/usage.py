@@ -18,7 +18,7 @@ _BY_LABEL = "label="
 
 
 def required_kinds(breakdown: str) -> Kinds:
-    """Return the kinds to read for a breakdown, or raise InputError if there is no such one."""
+    """Return the kinds to read for a breakdown, or raise InputError if it is invalid."""
     if breakdown in ("namespace", "node", "pod"):
         return FOR_USAGE
     if breakdown == "owner":
@@ -44,7 +44,7 @@ def usage_by(cluster_state: ClusterState, breakdown: str) -> dict[str, dict[str,
 
 
 def _grouping(cluster: Cluster, node: str, breakdown: str) -> Callable[[str], str]:
-    """A holder is a pod's key, or a claim's if no pod has reserved it."""
+    """Return a function from a holder (a pod, or a claim that no pod reserves) to its group."""
     pods = cluster.pods_by_node.get(node, {})
 
     def group_of(holder: str) -> str:

@@ -1,1 +1,1 @@
-"""`serve`: the same answers over HTTP, for callers who have no permissions in the cluster."""
+"""The `serve` command, which answers over HTTP for callers without access to the cluster."""

@@ -1,4 +1,4 @@
-"""Decides who works out an answer and when, and keeps those that can be given again."""
+"""Sends each request to a worker pool, and caches the answers that can be reused."""
 
 import dataclasses
 import logging
@@ -31,8 +31,9 @@ Work = Callable[[Snapshot, RequestContext], Reply]
 MOST_STEPS = 2_000_000
 _SEE_THE_LOG = "the server's log has more"
 _KEPT_BYTES = 16 * 2**20
-_KEPT_OVERHEAD = 2**16  # For its key, which a caller has chosen.
-_REST = 4  # However the cluster churns, an answer is reused for so many times what it took.
+_KEPT_OVERHEAD = 2**16  # Bytes allowed for an entry's key, whose size the caller controls.
+# Cache an answer for at least this multiple of its computing time, even if the cluster changes.
+_REST = 4
 
 
 class Kept(NamedTuple):
@@ -44,11 +45,11 @@ class Kept(NamedTuple):
 
 
 class Answers:
-    """Each method takes the caller's address, among which the workers are shared out."""
+    """Computes and caches answers. Workers are shared fairly between the callers' addresses."""
 
     def __init__(self, source: Source, shows_names: bool) -> None:
         self._source, self._shows_names = source, shows_names
-        # Each has its own workers, so that a slow sort of answer holds up no other.
+        # Each type of question has its own pool, so that slow ones don't delay the others.
         self._reports = WorkerPool(at_once=1, waiting=100, seconds=30)
         self._diagnoses = WorkerPool(at_once=1, waiting=100, seconds=30, niceness=15)
         self._fits = WorkerPool(at_once=2, waiting=2, seconds=10)
@@ -66,7 +67,7 @@ class Answers:
             return refusal(error)
 
     async def diagnosis(self, address: str, key: Hashable, work: Work) -> Kept:
-        """It may raise BusyError or ClusterError."""
+        """Return a cached or new diagnosis, or raise BusyError or ClusterError."""
         return await self._kept_or_new(self._diagnoses, address, key, work, shows_ages=False)
 
     async def simulation(self, address: str, work: Work) -> Reply:
@@ -93,14 +94,14 @@ class Answers:
             return kept
         async with pool.turn(address):
             answer = await self._source.latest()
-            if kept := still_good(answer):  # Someone ahead of us has asked the same.
+            if kept := still_good(answer):  # An earlier request has computed it while we waited.
                 return kept
             started = trio.current_time()
             reply = await self._work_out(pool, answer, work, HTTPStatus.SERVICE_UNAVAILABLE)
             good_until = started + (1 + _REST) * (trio.current_time() - started)
             was_stale = bool(answer.snapshot.stale_seconds)
             kept = Kept(reply, answer.revision, was_stale, started, good_until)
-            if reply.status != HTTPStatus.INTERNAL_SERVER_ERROR:  # The next worker may live.
+            if reply.status != HTTPStatus.INTERNAL_SERVER_ERROR:  # A retry may succeed.
                 self._kept[key] = kept
             return kept
 

@@ -73,7 +73,7 @@ def methods_of(shape: type[Question[Document]]) -> list[str]:
 def answer(
     question: Question[D], body: bytes | None, snapshot: Snapshot, context: RequestContext
 ) -> D:
-    """It parses the manifests in the body, so it must run in a worker."""
+    """Answer a question. This parses untrusted manifests, so it must run in a worker."""
     if body is not None:
         question = replace(question, manifests=manifests_of(body))
     question.check(MOST_PODS)

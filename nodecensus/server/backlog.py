@@ -33,11 +33,11 @@ class Backlog:
         self._source, self._answers = source, answers
         self._last: LastPending | None = None
         self._is_wanted = trio.Event()
-        # Set once the first result is there, or has taken too long to hold up the start for it.
+        # Set when the first refresh ends, or when start-up has waited long enough for it.
         self.has_started = trio.Event()
 
     async def last(self) -> LastPending | None:
-        """Return None if there is none yet, and have a new one worked out if this one is old."""
+        """Return the last result, or None if there is no usable one, and ask for a refresh."""
         self._is_wanted.set()
         with suppress(ClusterError):
             latest, last = await self._source.latest(), self._last
@@ -65,7 +65,7 @@ class Backlog:
             self._is_wanted = trio.Event()
 
     async def _refresh(self) -> None:
-        """The API's route shares this answer, and `Answers` limits how often it is redone."""
+        """Update the result. `Answers` shares it with the API and limits recomputation."""
         question = PendingQuestion()
         kept = await self._answers.diagnosis("", question, partial(json_reply, question, None))
         is_new = self._last is None or self._last.taken_at != kept.taken_at

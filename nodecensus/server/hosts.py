@@ -19,7 +19,8 @@ from nodecensus.server.replies import failure, response_to
 logger = logging.getLogger("nodecensus")
 
 _HOST = re.compile(r"(?:\[(?P<address>[0-9a-f:.]+)\]|(?P<name>[-\w]+(?:\.[-\w]+)*)\.?)(?::\d*)?")
-_ASKED_BY_POD_ADDRESS = ("/healthz", "/readyz", "/metrics")  # By the kubelet and Prometheus.
+# The kubelet and Prometheus request these paths by the pod's IP address.
+_ASKED_BY_POD_ADDRESS = ("/healthz", "/readyz", "/metrics")
 
 
 def allowed_hosts(given: Iterable[str]) -> frozenset[str]:
@@ -31,7 +32,7 @@ def allowed_hosts(given: Iterable[str]) -> frozenset[str]:
 
 
 class HostCheck:
-    """With no `allowed` names it refuses nothing, since a proxy in front may pass on any Host."""
+    """Refuses unknown Hosts. If `allowed` is empty it only warns, as a proxy may send any Host."""
 
     def __init__(self, app: ASGIApp, allowed: frozenset[str]) -> None:
         self._app, self._allowed, self._has_warned = app, allowed, False
@@ -63,6 +64,6 @@ class HostCheck:
 
 
 def _name_in(host: str) -> str:
-    """Return it without its port, or "" if it is no host."""
+    """Return a Host header's name or address without the port, or "" if it is invalid."""
     found = _HOST.fullmatch(host.lower())
     return found["address"] or found["name"] if found else ""

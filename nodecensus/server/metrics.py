@@ -34,7 +34,7 @@ def metrics_route(source: Source, answers: Answers, backlog: Backlog) -> Route:
 
     async def scrape(request: Request) -> Response:
         reply = await answers.report(address_of(request), "metrics", _of_the_cluster)
-        # What is unknown, as before the first sync, has no series.
+        # If there is no answer, as before the first sync, omit the cluster's series.
         known = reply.body if reply.status == HTTPStatus.OK else b""
         own = as_text(
             [*_of_waiting_pods(await backlog.last()), *source.metrics(), *process.collect()]

@@ -46,7 +46,7 @@ def openapi_document() -> Schema:
     return {
         "openapi": "3.1.0",
         "info": {"title": "nodecensus", "version": importlib.metadata.version("nodecensus")},
-        "servers": [{"url": "."}],  # So that it holds under a path prefix.
+        "servers": [{"url": "."}],  # A relative URL also works under a proxy's path prefix.
         "paths": {
             f"/api/v1/{shape.route}": {
                 method.lower(): _operation(shape, method, schemas) for method in methods_of(shape)
@@ -86,7 +86,7 @@ def _parameters(shape: type[Question[Document]]) -> list[Schema]:
 
 
 def _without_null(schema: Schema) -> Schema:
-    """A query has no null: the parameter is left out."""
+    """Remove null from a parameter's schema, since a query omits the parameter instead."""
     options = [member for member in schema.get("anyOf", ()) if member != {"type": "null"}]
     kept = {key: value for key, value in schema.items() if key != "anyOf" and value is not None}
     return kept | options[0] if options else kept

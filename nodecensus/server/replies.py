@@ -20,12 +20,12 @@ class Failure(msgspec.Struct):
 
 
 class Reply(msgspec.Struct, frozen=True):
-    """It is kept packed, so that neither the cache nor a slow reader holds megabytes."""
+    """A response, kept gzipped so that neither the cache nor a slow client holds megabytes."""
 
     status: int
     media_type: str
     packed: bytes
-    size: int  # Unpacked.
+    size: int  # The uncompressed size in bytes.
 
     @property
     def body(self) -> bytes:

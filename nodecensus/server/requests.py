@@ -1,4 +1,4 @@
-"""From a request's query and body to a question, within the limits."""
+"""Parses a request's query and body into a question, and enforces size and time limits."""
 
 from collections.abc import Sequence
 from typing import TypeVar, get_origin, get_type_hints
@@ -19,7 +19,7 @@ Pairs = Sequence[tuple[str, str]]
 
 LARGEST_BODY = 2**20
 _LARGEST_EXPANDED = 2 * LARGEST_BODY  # As JSON, with YAML's aliases written out.
-# Up to this a body is read and dropped, as a client that is still sending would miss our reply.
+# Read and discard an oversized body up to this size, or a client still sending misses our reply.
 _LARGEST_DRAINED = 64 * LARGEST_BODY
 _SLOWEST_BODY = 20.0
 _MOST_PARAMETERS = 200
@@ -32,7 +32,7 @@ class TooLargeError(Exception):
 
 
 def address_of(request: Request) -> str:
-    """A header such as X-Forwarded-For is not used, since any caller could set it."""
+    """Return the peer's IP address. X-Forwarded-For is ignored, since any caller can set it."""
     return request.client.host if request.client else ""
 
 

@@ -33,7 +33,7 @@ logger = logging.getLogger("nodecensus")
 async def run_server(
     source: Source, address: str, shows_names: bool, hosts: frozenset[str]
 ) -> None:
-    load_library()  # Once, and not in each worker.
+    load_library()  # Load the CEL library before forking, so that workers inherit it.
     answers = Answers(source, shows_names)
     backlog = Backlog(source, answers)
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
@@ -41,7 +41,7 @@ async def run_server(
         async with trio.open_nursery() as nursery:
             nursery.start_soon(source.run)
             nursery.start_soon(backlog.run)
-            if source.is_saved:  # It is ready from its first request on.
+            if source.is_saved:  # With saved files, be ready before serving the first request.
                 await backlog.has_started.wait()
             app = HostCheck(_app(source, answers, backlog), hosts)
             nursery.start_soon(http.serve, listeners, app)

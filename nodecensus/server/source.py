@@ -30,10 +30,10 @@ class Source(Protocol):
 
     async def run(self) -> None: ...
     async def latest(self) -> Answer:
-        """Raise ClusterError before the first sync."""
+        """Return the current snapshot, or raise ClusterError before the first sync."""
 
     def why_not_ready(self) -> str | None:
-        """It leaves the fault to the log, as the API server's words can hold names."""
+        """Return the reason, or None. It omits API server errors, which can contain names."""
 
     def metrics(self) -> Iterable[Metric]: ...
 
@@ -100,7 +100,7 @@ class Watched:
         )
 
     async def _log_warnings(self) -> None:
-        """Callers may not be shown them whole."""
+        """Log each new warning in full, since callers may see only a redacted version."""
         logged: tuple[str, ...] = ()
         while True:
             warnings = (await self.latest()).snapshot.warnings

@@ -21,9 +21,9 @@ class _Ticket:
 
 
 class Turns:
-    """One address may use every place, but gives way as soon as another one wants some.
+    """A queue that gives the next turn to the address with the fewest running requests.
 
-    So the callers behind a proxy, who all have one address, lose nothing.
+    There is no limit per address, so callers who share a proxy's address can use every slot.
     """
 
     def __init__(self, at_once: int, most_waiting: int) -> None:
@@ -60,7 +60,7 @@ class Turns:
             self._decide(ticket)
 
     def _turn_one_away(self) -> None:
-        """It is the newest request of the address that holds the most places."""
+        """Reject the newest waiting request of the address that has the most requests."""
         places = self._running + Counter(ticket.address for ticket in self._waiting)
         self._decide(max(reversed(self._waiting), key=lambda ticket: places[ticket.address]))
 

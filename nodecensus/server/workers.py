@@ -1,7 +1,7 @@
-"""Works out each answer in a forked process, which has the snapshot at no cost.
+"""Computes each answer in a forked process, which inherits the snapshot without copying it.
 
 A thread would not do. It can't be stopped, it can take all the memory, and a long call into the
-CEL library would hold the interpreter's lock against the watches.
+CEL library would hold the GIL and block the watches.
 
 The fork is safe as long as the work only computes. It must not log, take a lock or use trio, since
 the server's other threads don't exist in the child.
@@ -31,18 +31,18 @@ class PastLimitError(Exception):
 
 
 class WorkerDiedError(Exception):
-    """Something other than our limits has ended it, such as the kernel or a crash."""
+    """A worker ended for a reason other than our limits, such as an OOM kill or a crash."""
 
 
 class WorkerPool:
-    """So many workers at once, for so many seconds each. Past `waiting` more, it is busy."""
+    """Runs `at_once` workers for at most `seconds` each, and queues up to `waiting` requests."""
 
     def __init__(self, at_once: int, waiting: int, seconds: int, niceness: int = 10) -> None:
         self.turn = Turns(at_once, waiting).turn
         self._seconds, self._niceness = seconds, niceness
 
     async def run(self, work: Callable[[], bytes]) -> bytes:
-        """The caller has a turn."""
+        """Run `work` in a forked process and return its output. The caller must hold a turn."""
         (output_end, worker_output), (errors_end, worker_errors) = os.pipe(), os.pipe()
         async with FdStream(output_end) as pipe, FdStream(errors_end) as errors:
             try:
@@ -79,13 +79,13 @@ class WorkerPool:
             gc.freeze()  # A collection would write to every object, and so copy the whole heap.
             _reset_signals()
             signal.alarm(self._seconds)
-            os.nice(self._niceness)  # The watches and the probes come first.
+            os.nice(self._niceness)  # Give priority to the watches and the probes.
             os.set_blocking(errors, False)  # Nobody reads it until we have exited.
             os.dup2(errors, 2)
             _close_inherited(but=output)
             _limit_memory()
             result = work()
-            # Not closed here: the parent takes the pipe's end to mean that we have exited.
+            # Leave the pipe open, since the parent takes EOF to mean that the worker has exited.
             with open(output, "wb", closefd=False) as pipe:
                 pipe.write(result)
             os._exit(0)
@@ -96,21 +96,21 @@ class WorkerPool:
 
 
 def _reset_signals() -> None:
-    """The server's handlers would pass a signal for the worker on to the server, and stop it."""
+    """Drop the inherited handlers, through which a signal to a worker would stop the server."""
     signal.set_wakeup_fd(-1)
     for number in (signal.SIGALRM, signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
 
 
 def _close_inherited(but: int) -> None:
-    """Otherwise a connection that the server closes would stay open until the worker exits."""
+    """Close inherited descriptors, which would keep the server's closed connections open."""
     os.closerange(3, but)
     os.closerange(but + 1, os.sysconf("SC_OPEN_MAX"))
 
 
 def _limit_memory() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if sys.platform == "linux":  # Others don't enforce it.
+    if sys.platform == "linux":  # Other systems don't enforce RLIMIT_DATA.
         pages = int(Path("/proc/self/statm").read_text().split()[5])
         limit = pages * resource.getpagesize() + MOST_EXTRA_MEMORY
         if resource.getrlimit(resource.RLIMIT_DATA)[1] == resource.RLIM_INFINITY:

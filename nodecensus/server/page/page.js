@@ -37,7 +37,7 @@ async function refresh() {
   clearTimeout(timer);
   const number = ++latestRefresh;
   const [response, page] = await fetchPage().catch(() => []);
-  if (number !== latestRefresh) return; // A later one has overtaken it.
+  if (number !== latestRefresh) return; // A newer refresh has started.
   // A proxy's error or sign-in page has none of our elements.
   const isOurs = response?.ok && page.getElementById("map");
   if (isOurs) {

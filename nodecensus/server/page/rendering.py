@@ -12,7 +12,7 @@ from markupsafe import Markup
 from nodecensus.server.replies import Reply, reply_of
 from nodecensus.terminal import printable
 
-# Inline, so that the page is one request, whatever path a proxy serves it under.
+# The CSS and script are inlined, so that the page is one request under any proxy path.
 _STYLE, _SCRIPT = (
     (files(__package__) / name).read_text("utf-8") for name in ("page.css", "page.js")
 )
@@ -41,7 +41,7 @@ _environment = jinja2.Environment(
 )
 _environment.globals |= {"style": Markup(_STYLE), "script": Markup(_SCRIPT)}
 _environment.filters["number"] = lambda value: "unknown" if value is None else f"{value:,}"
-# Compiled now, and not in each worker.
+# Compile the templates at import, so that the workers inherit them.
 _TEMPLATES = {
     name: _environment.get_template(name) for name in _environment.list_templates(["html"])
 }

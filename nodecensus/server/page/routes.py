@@ -1,4 +1,4 @@
-"""`GET /` is the page, and `POST /` takes its form."""
+"""`GET /` serves the page, and `POST /` answers its "Will my job fit?" form."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -29,7 +29,8 @@ _SYNTHETIC_POD_FIELDS = ("family", "kind", "min-memory", "count", "replicas", "c
 
 
 class _Query(msgspec.Struct, frozen=True):
-    group: str | None = None  # A node label. By default the zone, if the nodes differ in it.
+    # The node label to group by. The default is the zone, if the nodes are in several zones.
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class _Overview(Fleet):
     warnings: tuple[str, ...]
     stale_seconds: float
     waiting: Table | None  # None if it is unknown, or not worked out yet.
-    waiting_age: Age | None  # If the cluster has changed since.
+    waiting_age: Age | None  # Set only if the cluster has changed since `waiting` was computed.
     knows_usage: bool
     shows_names: bool
 
@@ -102,7 +103,8 @@ def _verdict(form: bytes, snapshot: Snapshot, context: RequestContext) -> Reply:
         filled["family"] in node.accelerators and not node.accelerators[filled["family"]].family
         for node in snapshot.nodes.values()
     ):
-        filled["model"] = filled.pop("family")  # The page lists a model that has no family as one.
+        # The form lists a model that has no family among the families.
+        filled["model"] = filled.pop("family")
     question = parameters_as(FitQuestion, [(name, value.strip()) for name, value in filled.items()])
     document = answer(question, manifest.encode() if manifest else None, snapshot, context)
     tables = (
