@@ -1,4 +1,4 @@
-"""What an answer rests on, beside what we have checked."""
+"""Caveats: what an answer assumes, could not check, or warns about."""
 
 from collections.abc import Hashable, Iterator
 from enum import Enum, Flag, auto
@@ -13,13 +13,13 @@ from nodecensus.discovery.kube.kinds import ApiKind
 class Effect(Flag):
     UNCHECKED = auto()  # Fewer pods may run than we say, so a yes becomes unknown.
     UNDECIDED = auto()  # More pods may run than we say, so a no becomes unknown.
-    ASSUMED = auto()  # It is taken for granted, and changes no verdict.
+    ASSUMED = auto()  # The caveat is an assumption, and changes no verdict.
     WARNING = auto()  # Whoever carries out a plan should know it.
-    RISK = auto()  # It is a warning, and the plan is not sure.
+    RISK = auto()  # The plan may fail, so `Plan.is_sure` is false.
 
 
 class CaveatCode(Enum):
-    """The members of the classes below. A member's value is its template for `wording.py`."""
+    """The base of the enums below. A member's value is its template for `wording.py`."""
 
     @property
     def effect(self) -> Effect:
@@ -27,7 +27,7 @@ class CaveatCode(Enum):
 
 
 class Unchecked(CaveatCode):
-    """Each completes the sentence "We could not check ...", as do those of the next two."""
+    """Like Undecided and EitherWay, each member completes "We could not check ..."."""
 
     OBJECT = "the {kind} {key:that it names}: {why}"
     NO_LIMIT = (
@@ -146,7 +146,7 @@ class Caveat(NamedTuple):
 
 
 class Caveats:
-    """An ordered set. Whatever we can't evaluate is taken to allow the pod, and is noted here."""
+    """An ordered set of caveats. A rule that we can't evaluate lets the pod pass, and adds one."""
 
     def __init__(self, *parts: "Caveats") -> None:
         self._caveats = {caveat: None for part in parts for caveat in part}
@@ -168,7 +168,7 @@ class Caveats:
         return self._caveats.pop(Caveat(code, FrozenDict()), False) is None
 
     def note_if_unknown(self, cluster: Cluster, kind: ApiKind[Any], key: str) -> bool:
-        """For an object that we don't have, tell whether it may exist all the same."""
+        """Tell whether an object that we didn't find may still exist, and add a caveat if so."""
         if why := cluster.why_unknown(kind, key):
             self.add(Unchecked.OBJECT, kind=kind.name, key=Own(key), why=why)
         return why is not None

@@ -14,7 +14,7 @@ Starts = Literal[
 
 
 class CodeRow(NamedTuple):
-    """The last two are templates for `wording.py`."""
+    """The definition of a cause. `message` and `remedy` are templates for `wording.py`."""
 
     stage: Stage
     verdict: Verdict
@@ -23,7 +23,7 @@ class CodeRow(NamedTuple):
 
 
 def _placement(message: str, remedy: str | None = None) -> CodeRow:
-    """The verdict of such a cause is `never` in place of `wait` where it is permanent."""
+    """Define a scheduling cause. Its verdict is `wait`, or `never` if the cause is permanent."""
     return CodeRow("scheduler", "wait", message, remedy)
 
 
@@ -227,7 +227,7 @@ class CauseCode(Enum):
 class Cause(NamedTuple):
     code: CauseCode
     facts: Mapping[str, Hashable]
-    is_permanent: bool = False  # It would still hold if every other workload had finished.
+    is_permanent: bool = False  # The cause would remain if all other workloads finished.
 
     @property
     def verdict(self) -> Verdict:
@@ -239,7 +239,7 @@ def cause(code: CauseCode, /, *, is_permanent: bool = False, **facts: Hashable) 
     return Cause(code, facts, is_permanent)
 
 
-# The verdict is the first in this table that any cause has.
+# When a job with each verdict starts. If its causes differ in verdict, the first one here wins.
 STARTS: dict[Verdict, Starts] = {
     "gated": "unknown",
     "refused": "later",

@@ -27,7 +27,7 @@ class Own:
 
 @dataclass(frozen=True, slots=True)
 class Private:
-    """Text or objects that name other pods, workloads or policies. It takes --show-names."""
+    """Text or objects that name other pods, workloads or policies. Shown only with --show-names."""
 
     value: Hashable
 
@@ -36,7 +36,7 @@ class Private:
 class Amount:
     resource: str
     amount: int  # CPU in millicores, the rest in whole units.
-    is_bare: bool = False  # The sentence has named the resource already.
+    is_bare: bool = False  # Print only the number, as the sentence already names the resource.
 
 
 class Counted(NamedTuple):

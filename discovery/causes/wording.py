@@ -15,7 +15,7 @@ from nodecensus.discovery.causes.facts import Amount, ObjectRef, Own, Private
 from nodecensus.discovery.causes.phrases import Joined, Phrase
 from nodecensus.discovery.kube.quantity import format_amount
 
-_MOST_OBJECTS = 10  # Of one fact.
+_MOST_OBJECTS = 10  # The most objects that a report lists for one fact.
 
 
 class Audience(IntEnum):
@@ -32,7 +32,7 @@ class CauseReport:
     stage: Stage
     message: str
     objects: tuple[ObjectRef, ...]
-    remedy: str | None  # Who can do what.
+    remedy: str | None  # Who can fix the cause, and how.
 
 
 class Wording(string.Formatter):

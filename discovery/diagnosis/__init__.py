@@ -1,1 +1,1 @@
-"""Why a job is not running, or would not: the checks, and the answers that are made of them."""
+"""Explains why a job is not running, or would not run: the checks, and the answers they give."""

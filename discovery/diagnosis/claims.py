@@ -1,4 +1,4 @@
-"""For a pod's claims, which selector or constraint rules out how many devices."""
+"""Explains how many DRA devices each selector or constraint of a pod's claims rules out."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,14 +19,15 @@ from nodecensus.discovery.scheduling.rejection import UnschedulableError
 
 
 def explain_claims(framework: Framework, nodes: Sequence[Node]) -> list[str]:
-    """`nodes` are those on which the claims could not be allocated."""
+    """Return lines that explain why the pod's claims could not be allocated on `nodes`."""
     rules = (rule for rule in framework.filters if isinstance(rule, DynamicResources))
     if not nodes or (rule := next(rules, None)) is None:
         return []
     funnel = _Funnel(framework, nodes)
     try:
         return [line for claim in rule.claims_on(nodes[0]) for line in funnel.lines(claim)]
-    except (UnschedulableError, SearchTooLongError):  # The rejections say so already.
+    except (UnschedulableError, SearchTooLongError):
+        # The nodes' rejections already report these errors.
         return []
 
 

@@ -1,4 +1,4 @@
-"""What the pods of a stored workload ask for in devices."""
+"""The devices that the pods of an existing workload request."""
 
 import re
 from collections import Counter
@@ -31,7 +31,7 @@ def device_requests(cluster: Cluster, status: WorkloadStatus) -> Iterator[dict[s
         limits = {
             name: text for own in spec.containers for name, text in own.resources.limits.items()
         }
-        with suppress(InputError):  # Such a workload is listed all the same, with its own text.
+        with suppress(InputError):  # If a quantity is invalid, list the limits as they are written.
             limits = {name: str(amount) for name, amount in pod_requests(spec).items()}
         yield _devices(cluster, status.namespace, limits, spec.resource_claims)
     if status.why_unreadable and status.stored and status.stored.spec:

@@ -1,4 +1,4 @@
-"""From POD or KIND/NAME, as kubectl takes them, to the workloads that are meant."""
+"""Finds the workloads that a kubectl-style name, POD or KIND/NAME, refers to."""
 
 import re
 
@@ -44,7 +44,7 @@ def parse_name(text: str) -> tuple[str, str]:
 def find_workloads(
     cluster: Cluster, text: str, namespace: str, suggests_names: bool
 ) -> list[WorkloadStatus]:
-    """An owner of a kind that we don't read, such as an InferenceService, can have several."""
+    """Return the named workloads. An owner such as an InferenceService can have several."""
     check_namespace(namespace)
     written, name = parse_name(text)
     statuses = workload_statuses(cluster, namespace)
@@ -89,7 +89,7 @@ def _is_active(status: WorkloadStatus) -> bool:
 
 
 def _narrowed(status: WorkloadStatus, pods: list[Pod]) -> WorkloadStatus:
-    """A waiting pod shares the answer of its whole workload, if it can't run without the rest."""
+    """Narrow the status to these pods, unless one is pending and can't run without its gang."""
     roles = status.workload.roles if status.workload else ()
     has_independent_groups = status.owner.kind == "LeaderWorkerSet" and all(
         role.groups and role.groups.count > 1 for role in roles
@@ -112,7 +112,7 @@ def _not_found(cluster: Cluster, text: str, namespace: str, suggestion: str) -> 
 
 
 def _means(written: str, owner: Owner) -> bool:
-    """A kind may be written in any case, in the plural, short, or with its version and group."""
+    """Tell whether `written` names the owner's kind, as "deploy" or "Deployments.v1.apps" do."""
     word, dot, rest = written.lower().partition(".")
     word, _, group = f"{_SHORT_NAMES.get(word, word)}{dot}{rest}".partition(".")
     if word not in (owner.kind.lower() + ending for ending in ("", "s", "es")):

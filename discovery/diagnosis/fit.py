@@ -47,12 +47,12 @@ class Fit:
     workloads: tuple[WorkloadFit, ...] = ()
     with_preemption: Preemption | None = None
     domain: str | None = None  # The value of the label that the pods were kept within.
-    cause: str | None = None  # `limited_by`, more exactly and in words.
+    cause: str | None = None  # A more exact description of `limited_by`, in words.
     causes: tuple[CauseReport, ...] = ()  # The deciding one comes first.
     starts: Starts = "unknown"
     summary: str = ""
     namespace: str | None = None  # None if no namespace's policies were applied.
-    reasons: Mapping[str, int] = FrozenDict()  # How many candidate nodes each one rules out.
+    reasons: Mapping[str, int] = FrozenDict()  # How many candidate nodes each reason rules out.
 
 
 def fit(job: PodSets, wording: Wording) -> Fit:
@@ -114,7 +114,7 @@ def _summary(job: PodSets, outcome: Outcome, verdict: FitVerdict, limit: str | N
 
 
 def _rejections(outcome: Outcome) -> Mapping[str, Rejections]:
-    """Those of the first batch that falls short, or else of the hardest."""
+    """Return the rejections of the first PodSet that doesn't fit, or else of the first placed."""
     pod_sets = outcome.short() or [placement for placement in outcome.placements if placement.count]
     return outcome.placements[(pod_sets or list(outcome.placements))[0]].rejections
 
@@ -124,7 +124,7 @@ def _messages(
 ) -> dict[str, tuple[str, ...]]:
     messages, previous, texts = {}, None, tuple[str, ...]()
     for node, rejections in by_node.items():
-        if rejections is not previous:  # Most nodes have the very same as the one before.
+        if rejections is not previous:  # Neighbouring nodes usually share the same tuple.
             previous, texts = rejections, tuple([rejection.message for rejection in rejections])
         messages[node] = texts
     for node in without:
@@ -135,7 +135,7 @@ def _messages(
 def _workloads(outcome: Outcome) -> tuple[WorkloadFit, ...]:
     requested, placements = Counter[PodSetRef](), dict[PodSetRef, Counter[str]]()
     for pod_set, placement in outcome.placements.items():
-        if pod_set.ref.kind:  # A sketch is no workload.
+        if pod_set.ref.kind:  # A synthetic pod belongs to no workload.
             requested[pod_set.ref] += pod_set.count
             placements.setdefault(pod_set.ref, Counter()).update(placement.replicas_by_node)
     return tuple(

@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 class Workbench:
-    """What is costly to make, and is the same for every job on one cluster."""
+    """Caches the costly objects that the diagnoses of all jobs on one cluster share."""
 
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
@@ -36,9 +36,9 @@ class Workbench:
         return Evictability(self.trial)
 
     def drained_for(self, job: PodSets) -> Trial:
-        """Return the cluster once all other workloads have finished, and all cordons are lifted.
+        """Return the cluster with all other workloads finished and all cordons lifted.
 
-        DaemonSets' pods stay. So do the pods that the job's affinity seeks, as it needs them.
+        DaemonSet pods stay, and so do the pods that the job's pod affinity selects.
         """
         replicas = [pod_set.replica for pod_set in job.pod_sets]
         selectors = (term.selector for replica in replicas for term in replica.spec.pod_affinity)
@@ -68,13 +68,13 @@ class Inquiry:
         memo: dict[object, Any] | None = None,
         may_search_moves: bool = False,
     ) -> None:
-        """`fit` has no `status`. Inquiries into waiting pods that are alike can share a `memo`."""
+        """`status` is None for `fit`. Inquiries about identical pending pods can share a `memo`."""
         self.workbench, self.status, self.may_search_moves = workbench, status, may_search_moves
-        self.causes: list[Cause] = []  # Those of the checks so far.
+        self.causes: list[Cause] = []  # The causes that the checks have found so far.
         self._make_job, self._memo = make_job, {} if memo is None else memo
 
     def once(self, work: Callable[["Inquiry"], T]) -> T:
-        """Do work that depends only on the pods to place, unless it is in the memo."""
+        """Return `work(self)`, cached in the memo. It must depend only on the pods to place."""
         if work not in self._memo:
             self._memo[work] = work(self)
         result: T = self._memo[work]
@@ -87,7 +87,7 @@ class Inquiry:
 
     @property
     def outcome(self) -> Outcome:
-        """Where those pods would go on today's nodes."""
+        """Where the pods of `job` would go on the nodes as they are now."""
         return self.once(_outcome)
 
     @property
@@ -96,7 +96,7 @@ class Inquiry:
 
     @property
     def short(self) -> PodSet | None:
-        """The first PodSet for which the nodes, and not a refusal, leave pods unplaced."""
+        """The first PodSet that has unplaced pods for lack of nodes, not because it was refused."""
         placements = self.outcome.placements
         return next(
             (short for short in self.outcome.short() if not placements[short].refusal), None
@@ -106,10 +106,11 @@ class Inquiry:
         return any(cause.verdict in verdicts for cause in self.causes)
 
     def place(self, job: PodSets) -> Outcome:
-        """Try only the candidate nodes, which is quicker where few nodes have accelerators."""
+        """Place the job, on only its candidate nodes where possible, because that is quicker."""
         replicas = [pod_set.replica for pod_set in job.pod_sets]
         if self.status is None or any(replica.has_claims for replica in replicas):
-            return place_job(job)  # `fit` reports on every node, and a claim may have its devices.
+            # `fit` reports on every node, and a claim may already have its devices allocated.
+            return place_job(job)
         nodes = (name for replica in replicas for name in candidate_nodes(job.trial, replica))
         return place_job(job, dict.fromkeys(nodes))
 

@@ -25,7 +25,7 @@ def missing_pods(
         return None
     existing = Counter[str]()
     for pod in pods:
-        # Of the roles whose labels it matches best, it belongs to one that still lacks a pod.
+        # Assign the pod to the role whose labels match best. On a tie, prefer one that lacks pods.
         ranks = {
             role.name: (_likeness(role, pod), existing[role.name] < wanted[role.name])
             for role in due
@@ -36,7 +36,7 @@ def missing_pods(
 
 
 def _unfinished(cluster: Cluster, workload: Workload, stored: StoredWorkload, role: Role) -> int:
-    """Count a role's pods, less those that have succeeded, which are not among the pods we read."""
+    """Count a role's pods, except those that have succeeded, since we don't read finished pods."""
     finished = stored.finished.get(role.name, 0) * (role.pods if role.groups else 1)
     if workload.kind.name == "JobSet" and role.groups:
         indexes = range(min(role.groups.count, MOST_GROUPS))

@@ -20,14 +20,14 @@ from nodecensus.discovery.kube.wire import as_datetime
 from nodecensus.discovery.scheduling.indexes import nodes_by_resource
 from nodecensus.discovery.scheduling.trial import MOST_STEPS
 
-_MOST_STEPS_FOR_ONE = MOST_STEPS // 5  # So that no workload can use up the budget of all.
+_MOST_STEPS_FOR_ONE = MOST_STEPS // 5  # One workload must not use up the shared budget.
 
 
 @dataclass(frozen=True, slots=True)
 class Waiting:
     namespace: str
     owner: str  # Kind/name
-    pods: int  # Those that wait, or that can't be created.
+    pods: int  # The pods that are pending, or that can't be created.
     since: datetime | None
     verdict: Verdict
     summary: str
@@ -92,7 +92,7 @@ def _lacks_pods(status: WorkloadStatus) -> bool:
 
 
 def _made_by_a_person(status: WorkloadStatus) -> Owner:
-    """Return its topmost owner. A CronJob's runs are listed one by one."""
+    """Return the workload's topmost owner, except a CronJob, whose Jobs are listed separately."""
     return next(
         (owner for owner in reversed(status.owners) if owner.kind != "CronJob"), status.owner
     )

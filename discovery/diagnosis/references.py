@@ -1,4 +1,4 @@
-"""Pods and nodes as the facts of a cause."""
+"""Turns pods and nodes into the object references that a cause holds."""
 
 from collections.abc import Iterable
 

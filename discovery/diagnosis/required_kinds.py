@@ -1,4 +1,4 @@
-"""The kinds that a diagnosis depends on. Any running pod may have to be made and placed anew."""
+"""The API kinds that a diagnosis reads. It needs many, since any running pod may have to move."""
 
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.kinds import FOR_FIT, WORKLOADS, Kinds

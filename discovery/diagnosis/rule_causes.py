@@ -26,7 +26,7 @@ from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Rejection
 
-_MOST_NODES_LOOKED_AT = 10  # For the pods that are in the way.
+_MOST_NODES_LOOKED_AT = 10  # The most nodes that are searched for the pods in the way.
 
 
 class _Rejected(NamedTuple):

@@ -1,4 +1,4 @@
-"""The causes for which the candidate nodes took no more of a PodSet's pods."""
+"""Explains why the candidate nodes can take no more of a PodSet's pods."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -24,7 +24,7 @@ from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Shortage
 from nodecensus.discovery.workloads.roles import Lifetime
 
-# Other pods bring these about, so in a `wait` they decide before the rules that always hold.
+# These causes can go away with time, so a `wait` lists them before lasting ones such as taints.
 _PASSING = (
     *(CauseCode.HOST_PORT, CauseCode.VOLUME_IN_USE, CauseCode.POD_ANTI_AFFINITY),
     *(CauseCode.TOPOLOGY_SPREAD, CauseCode.DRA_CLAIM, CauseCode.CORDONED),
@@ -54,7 +54,7 @@ def why_it_waits(outcome: Outcome, pod_set: PodSet, within: str | None) -> list[
 def why_it_never_fits(
     outcome: Outcome, pod_set: PodSet, running: int, within: str | None
 ) -> list[Cause]:
-    """The `outcome` is on a drained cluster, where the job has `running` pods of its own."""
+    """Return the permanent causes. `outcome` is on a drained cluster with `running` own pods."""
     hopeless = _for_every_node(outcome, pod_set)
     rules = {} if hopeless else rules_against(outcome, pod_set)
     full = rules.pop(CauseCode.NO_ROOM, [])
@@ -106,7 +106,7 @@ def _for_every_node(outcome: Outcome, pod_set: PodSet) -> Cause | None:
 
 
 def _too_large(outcome: Outcome, pod_set: PodSet) -> Cause | None:
-    """Find the resources of which no candidate has enough, without the job's own pods on it."""
+    """Return a cause if every candidate lacks the same resource, even without the job's pods."""
     trial, resources = outcome.trial, resource_filter(outcome.trial, pod_set.replica)
     of_all: dict[str, Shortage] | None = None
     for name in rejected_candidates(outcome, pod_set):
@@ -157,7 +157,7 @@ def _main_devices(replica: PodInfo) -> Amount | None:
 
 
 def _free_devices(outcome: Outcome, pod_set: PodSet, asked: Amount) -> Phrase:
-    """Account for the devices that are free, by why the pod can't have them."""
+    """Return a phrase that counts the free devices by the reason why the pod can't use them."""
     devices, buckets, pieces = pod_set.replica.devices, Counter[tuple[Words, str]](), []
     for name, (first, *_) in rejected_candidates(outcome, pod_set).items():
         state = outcome.trial.node(name)

@@ -46,10 +46,10 @@ class Diagnosis(NamedTuple):
 
 
 class Diagnostician:
-    """It remembers what it finds, so waiting pods that are alike are placed only once."""
+    """Diagnoses workloads. It caches results, so identical pending pods are placed only once."""
 
     def __init__(self, state: ClusterState, steps_for_one: int = MOST_STEPS) -> None:
-        # The scheduler knows nothing of our node selector, pools and caps.
+        # The real scheduler ignores nodecensus's own node selector, tenant pools and caps.
         config = replace(state.config, quota={}, tenants={})
         self._trial = Trial(replace(state, selected=state.states, config=config))
         self._workbench, self._steps_for_one = Workbench(self._trial), steps_for_one
@@ -67,7 +67,7 @@ class Diagnostician:
             return Diagnosis(status, [cause(CauseCode.UNREADABLE, reason=Own(str(error)))])
 
     def job_of(self, status: WorkloadStatus) -> PodSets:
-        """Return its waiting pods, and those that it has yet to make."""
+        """Return a job of the workload's pending pods, and the pods that it has yet to create."""
         trial = self._trial.fork(Effort(self._steps_for_one, part_of=self._effort))
         waiting = job_of_pods(trial, status.waiting, status.lifetime)
         missing = submit(trial, Submission([status.missing] if status.missing else []))
@@ -77,7 +77,7 @@ class Diagnostician:
     def _diagnose(self, status: WorkloadStatus) -> Diagnosis:
         shapes = frozenset(Counter(shape_of(self._trial, pod) for pod in status.waiting).items())
         memo = {} if status.missing else self._memos.setdefault((shapes, status.lifetime), {})
-        # The second half of the budget is kept for giving the other workloads a verdict at all.
+        # Search for moves only in the budget's first half, so later workloads still get a verdict.
         may_search_moves = self._effort.left > MOST_STEPS // 2
         make_job, is_new = partial(self.job_of, status), not memo
         inquiry = Inquiry(make_job, self._workbench, status, memo, may_search_moves)

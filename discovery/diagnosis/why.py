@@ -26,8 +26,8 @@ class Why:
     verdict: Verdict
     summary: str
     nearest: tuple[NearNode, ...] = ()
-    other_nodes: int = 0  # Those that have other hardware, or that the pod doesn't select.
-    claims: tuple[str, ...] = ()  # What rules out how many DRA devices.
+    other_nodes: int = 0  # The nodes that have other hardware, or that the pod doesn't select.
+    claims: tuple[str, ...] = ()  # How many DRA devices each selector or constraint rules out.
     unchecked: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
     causes: tuple[CauseReport, ...] = ()  # The deciding one comes first.
@@ -38,7 +38,7 @@ def why(state: ClusterState, name: str, namespace: str, wording: Wording) -> Why
     diagnosis = _worst(state, name, namespace, wording)
     (verdict, starts), inquiry = diagnosis.verdict, diagnosis.inquiry
     caveats = Caveats(inquiry.caveats) if inquiry and verdict != "scheduled" else Caveats()
-    if verdict == "never":  # The scheduler can only place fewer pods than we did.
+    if verdict == "never":  # A worse choice of nodes by the scheduler can't change a `never`.
         caveats.take(Assumed.STRANDING)
     answer = Why(
         verdict=verdict,

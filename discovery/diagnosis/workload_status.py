@@ -21,7 +21,7 @@ _STAYING_KINDS = ("Deployment", "ReplicaSet", "ReplicationController", "Stateful
 class WorkloadStatus(msgspec.Struct):
     namespace: str
     owners: list[Owner]  # The workload itself, its controller, and so on up.
-    pods: list[Pod] = []  # Those that are neither finished nor terminating.
+    pods: list[Pod] = []  # Its pods that are neither finished nor terminating.
     stored: StoredWorkload | None = None
     workload: Workload | None = None  # None if it was not read, or wants no more pods.
     why_unreadable: str | None = None
@@ -62,7 +62,7 @@ class WorkloadStatus(msgspec.Struct):
 
     @property
     def staying(self) -> list[Pod]:
-        """The running pods that will keep their room for as long as its other pods wait."""
+        """The running pods that keep their room for as long as the workload's other pods wait."""
         if self.lifetime is Lifetime.FINISHES:
             return []
         old = {pod.key for pod in self.old_pods}
@@ -72,7 +72,8 @@ class WorkloadStatus(msgspec.Struct):
 def workload_statuses(cluster: Cluster, namespace: str | None) -> list[WorkloadStatus]:
     """Return each workload, in one namespace or in all. A pod with no controller is one too."""
     statuses: dict[tuple[str, Owner], WorkloadStatus] = {}
-    for kind in (kind for kind in WORKLOADS if kind.name != "CronJob"):  # Its Jobs stand for it.
+    # A CronJob is represented by its Jobs.
+    for kind in (kind for kind in WORKLOADS if kind.name != "CronJob"):
         for stored in cluster.all(kind).values():
             if not stored.is_part and namespace in (None, namespace_of(stored.key)):
                 status = status_of_stored(cluster, kind, stored)
@@ -97,7 +98,7 @@ def workload_statuses(cluster: Cluster, namespace: str | None) -> list[WorkloadS
 def status_of_stored(
     cluster: Cluster, kind: ApiKind[StoredWorkload], stored: StoredWorkload
 ) -> WorkloadStatus:
-    """Return it as if it had no pods."""
+    """Return the status of a stored workload, as if it had no pods yet."""
     namespace, _, name = stored.key.partition("/")
     owners = owners_from(cluster, namespace, Owner.of(kind.name, name, kind.group), {})
     status = WorkloadStatus(namespace, owners, stored=stored)

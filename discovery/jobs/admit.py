@@ -24,7 +24,8 @@ from nodecensus.discovery.scheduling.rejection import Refusal, RefusedError
 from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.discovery.workloads.submission import Submission, Workload
 
-IMPLICIT_CLASS = "deviceclass.resource.kubernetes.io/"  # Each DeviceClass has such a resource name.
+# Followed by a DeviceClass's name, this is the implicit extended resource of that class.
+IMPLICIT_CLASS = "deviceclass.resource.kubernetes.io/"
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Admission:
     trial: Trial
     submission: Submission
     adds_tolerations: bool | None
-    refused_objects: Mapping[ObjectId, Refusal]  # Those of the job's file that a quota has refused.
+    refused_objects: Mapping[ObjectId, Refusal]  # The file's objects that a quota refused.
     caveats: Caveats
 
     def __post_init__(self) -> None:
@@ -90,7 +91,7 @@ class Admission:
 def admitted_synthetic_pod(
     cluster_state: ClusterState, replica: PodInfo, namespace: str | None, caveats: Caveats
 ) -> PodInfo:
-    """Without a namespace only the default PriorityClass applies, which is the cluster's."""
+    """Return the pod after admission. With no namespace, only the default PriorityClass applies."""
     if namespace is None:
         pod = AdmissionRequest(
             WirePodSpec(), cluster_state.default_namespace, cluster_state.cluster, caveats
@@ -129,7 +130,7 @@ def replica_of(
 
 
 def _device_classes(spec: PodSpec, cluster: Cluster, caveats: Caveats) -> dict[str, str]:
-    """Return the class through which DRA serves each extended resource. The newest one counts."""
+    """Map each extended resource that DRA serves to its DeviceClass. The newest class wins."""
     found = {}
     resources = list(filter(is_extended, spec.requests))
     for device_class in sorted(

@@ -1,4 +1,4 @@
-"""The nodes that bear on a pod's answer, and the rule that keeps it off each of them."""
+"""The candidate nodes for a pod, and the rule that keeps the pod off each of them."""
 
 from collections.abc import Collection
 
@@ -33,7 +33,7 @@ _RULES = {
     Code.DEVICES: CauseCode.DRA_CLAIM,
     Code.SEARCH_TOO_LONG: CauseCode.NOT_JUDGED,
 }
-# The user has ruled such nodes out on purpose, so they matter only if there are no others.
+# The user excluded the nodes with these codes on purpose, so report them only if no others exist.
 _CHOICE_OF_NODES = (Code.OUTSIDE_TENANT_POOL, Code.OTHER_NODE_NAME, Code.NODE_AFFINITY)
 
 
@@ -60,7 +60,7 @@ def candidate_nodes(trial: Trial, replica: PodInfo) -> Collection[str]:
 
 
 def rejected_candidates(outcome: Outcome, pod_set: PodSet) -> dict[str, Rejections]:
-    """Return the candidates that would take no further pod: those that it selects, if any."""
+    """Return the candidates that can take no more pods, limited to any that the pod selects."""
     trial, replica = outcome.trial, pod_set.replica
     rejected = outcome.placements[pod_set].last_rejections()
     candidates = {
@@ -107,7 +107,7 @@ def rules_against(outcome: Outcome, pod_set: PodSet) -> dict[CauseCode, list[str
 
 
 def resource_filter(trial: Trial, replica: PodInfo) -> NodeResourcesFit:
-    """It tells what a node is short of, also where an earlier filter has rejected the node."""
+    """Return a filter that reports a node's shortages, even if an earlier filter rejects it."""
     resources = NodeResourcesFit(replica, trial, Caveats())
     resources.pre_filter()
     return resources

@@ -1,4 +1,4 @@
-"""The caveats that depend on where the pods went, or on why they didn't."""
+"""The caveats that depend on which nodes the pods got, or on why they got none."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -93,7 +93,7 @@ def _note_synthetic_pod(replica: PodInfo, states: list[NodeState], caveats: Cave
 def _note_undecided_nodes(
     trial: Trial, pod_set: PodSet, placement: Placement, caveats: Caveats
 ) -> None:
-    """Nodes that might take a pod after all matter only if they could take all that are missing."""
+    """Add a caveat for nodes that we couldn't evaluate, if they could hold all unplaced pods."""
     replica, at_most = pod_set.replica, placement.placed
     undecided = {
         name: first.code
@@ -121,7 +121,7 @@ def _depends_on_choices(outcome: Outcome) -> bool:
         return is_tangled or any(_domains_differ(outcome.trial, lone, key) for key in lone.anchors)
     if any(placement.one_at_a_time for placement in placements):
         return True
-    # At worst, each of the other pods spoils one of the roomiest nodes.
+    # In the worst case, each pod of the other PodSets blocks one of the nodes with the most room.
     requested = sum(pod_set.count for pod_set in outcome.placements)
     for pod_set, placement in outcome.placements.items():
         rooms = sorted(placement.rooms.values(), reverse=True)

@@ -20,13 +20,13 @@ from nodecensus.discovery.scheduling.rejection import Refusal
 from nodecensus.discovery.scheduling.trial import Effort, Trial
 from nodecensus.discovery.workloads.submission import Submission, Workload
 
-ObjectId = tuple[str, str]  # The name of its kind, and its key.
+ObjectId = tuple[str, str]  # The object's kind name and its key.
 
 
 def trial_with(
     cluster_state: ClusterState, submission: Submission, effort: Effort | None
 ) -> tuple[Trial, dict[ObjectId, Refusal]]:
-    """Return the trial, and the objects that a ResourceQuota has refused."""
+    """Return a trial with the file's objects created, and the objects that a quota refused."""
     trial = Trial(
         replace(cluster_state, cluster=_applied(cluster_state.cluster, submission)), effort
     )
@@ -56,7 +56,7 @@ def _applied(cluster: Cluster, submission: Submission) -> Cluster:
 
 
 def _merged(kind: ApiKind[Any], old: Any, new: Any) -> Any:
-    """As with `kubectl apply`, what exists keeps its status."""
+    """Return the object after `kubectl apply`. Existing claims, volumes and quota usage stay."""
     if old and kind in (CLAIMS, VOLUME_CLAIMS, VOLUMES):
         return old
     return replace(new, used=old.used) if old and kind is QUOTAS else new

@@ -1,4 +1,4 @@
-"""Keeps batches within one value of a node label, such as a rack."""
+"""Places PodSets within one topology domain: the nodes that share a label value, such as a rack."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
@@ -10,13 +10,14 @@ from nodecensus.discovery.scheduling.placement import Placer
 from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejections
 from nodecensus.discovery.scheduling.trial import Trial
 
-Place = Callable[[Trial, Sequence[PodSet], Collection[str]], Outcome]  # It forks the trial.
+# A function that places PodSets on a fork of the trial.
+Place = Callable[[Trial, Sequence[PodSet], Collection[str]], Outcome]
 
 
 class _Prospect(NamedTuple):
-    """They sort in the order to try them: of those that could take the most, the tightest."""
+    """A domain to try. Those that could take the most pods sort first, then the tightest fits."""
 
-    shortfall: int  # At the least.
+    shortfall: int  # A lower bound on the pods that won't fit in the domain.
     free_devices: int
     room: int
     value: str
@@ -34,7 +35,7 @@ def domains_of(trial: Trial, nodes: Collection[str], key: str) -> dict[str, list
 def place_within(
     trial: Trial, pod_sets: Sequence[PodSet], nodes: Collection[str], key: str, place: Place
 ) -> Outcome:
-    """Use the tightest domain that takes them all, or else the one that takes the most."""
+    """Place the pods in the tightest domain that fits them all, or else the one that fits most."""
     domains, requested = domains_of(trial, nodes, key), sum(pod_set.count for pod_set in pod_sets)
     bounds = {pod_set: _Bounds(trial, pod_set, nodes) for pod_set in pod_sets}
     prospects = sorted(_prospect(bounds, *domain) for domain in domains.items())
@@ -65,7 +66,7 @@ def place_within(
 
 
 class _Bounds:
-    """The most that each node could take of one batch, wherever the other pods go."""
+    """An upper bound on the pods of one PodSet that each node can take, wherever the others go."""
 
     def __init__(self, trial: Trial, pod_set: PodSet, nodes: Collection[str]) -> None:
         placer = Placer(trial, pod_set.replica, pod_set.count)

@@ -1,4 +1,4 @@
-"""What more of a job would run, once the scheduler had preempted pods for it."""
+"""How many of a job's pods would run if the scheduler preempted other pods for it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from nodecensus.discovery.scheduling.preemption import may_preempt, preempt
 
 @dataclass(frozen=True, slots=True)
 class Preemption:
-    placed: int  # With those that need none.
+    placed: int  # This includes the pods that fit without preemption.
     victims: tuple[str, ...]  # namespace/name
 
 

@@ -28,7 +28,7 @@ MOST_GROUPS = 2000  # This limit applies only where affinity or spread tells the
 
 
 class Group(NamedTuple):
-    number: int | None  # None if the groups need not be told apart, so that one stands for all.
+    number: int | None  # None if no rule distinguishes the groups, so one Group represents all.
     labels: Mapping[str, str]
 
 
@@ -79,7 +79,7 @@ def _note_template(workload: Workload, role: Role, caveats: Caveats) -> None:
 def _specs_of(
     workload: Workload, role: Role, cluster: Cluster
 ) -> Iterator[tuple[WirePodSpec, int]]:
-    """Yield each spec with its count in a group. A StatefulSet's pod gets its old volumes back."""
+    """Yield each pod spec and its count per group. A StatefulSet's pod reuses its existing PVCs."""
     old = _ordinals_with_claims(workload, role, cluster)
     for ordinal in old:
         yield _with_volumes(workload, role, cluster, ordinal), 1
@@ -103,7 +103,7 @@ def _groups_of(workload: Workload, role: Role) -> list[Group]:
 
 
 def with_exclusive_topology(spec: PodSpec, groups: Groups | None, group: Group) -> PodSpec:
-    """The operator draws a group's pods to each other, and keeps other groups out."""
+    """Add the affinity terms that keep a group's pods in one domain, and other groups out of it."""
     if groups is None or groups.exclusive_topology is None or group.number is None:
         return spec
     label, own = groups.key_label, (group.labels[groups.key_label],)
@@ -144,7 +144,7 @@ def _ordinals_with_claims(workload: Workload, role: Role, cluster: Cluster) -> l
             prefix = _claim_prefix(workload, template.metadata.name)
             if claim.name.startswith(prefix) and (end := claim.name[len(prefix) :]).isdecimal():
                 ordinals.add(int(end))
-    # Our replicas come in addition to those that run, which keep their claims.
+    # The new replicas are in addition to the running pods, whose claims are therefore not free.
     running = {pod.key for pod in cluster.bound_pods()} if ordinals else set()
     return [
         ordinal
@@ -165,6 +165,6 @@ def _with_volumes(
         claim = f"{_claim_prefix(workload, name)}{ordinal}"
         if f"{workload.metadata.namespace}/{claim}" in cluster.all(VOLUME_CLAIMS):
             volumes[name] = WireVolume(name, WireClaimReference(claim))
-        else:  # To the scheduler, a new claim for one pod is as an ephemeral volume.
+        else:  # The scheduler treats a new per-pod claim like an ephemeral volume.
             volumes[name] = WireVolume(name, ephemeral=WireEphemeral(template))
     return replace(role.template.spec, volumes=tuple(volumes.values()))

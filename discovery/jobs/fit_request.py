@@ -31,7 +31,7 @@ from nodecensus.errors import InputError
 
 
 class FitRequest(msgspec.Struct, frozen=True, kw_only=True, dict=True):
-    """It has manifests, or else a synthetic pod: `wanted` devices, and the next five fields."""
+    """Either manifests, or a synthetic pod that `wanted` and the next five fields describe."""
 
     manifests: object = None
     wanted: DeviceFilter = DeviceFilter()
@@ -62,7 +62,7 @@ class FitRequest(msgspec.Struct, frozen=True, kw_only=True, dict=True):
             check_label_key(str(self.within))
 
     def check(self, most_pods: float = math.inf) -> None:
-        """Raise the InputError that `job` would, or one for too many pods."""
+        """Raise InputError if the request is invalid, or asks for more than `most_pods` pods."""
         if self.wanted:
             _, pods = self._synthetic_pod, self.replicas or 0
         else:
@@ -72,7 +72,7 @@ class FitRequest(msgspec.Struct, frozen=True, kw_only=True, dict=True):
             raise InputError(f"it asks for more pods than the limit of {most_pods:,}")
 
     def required_kinds(self, cluster_state: ClusterState) -> Kinds:
-        """Return the kinds that it depends on, and that are not read yet."""
+        """Return the API kinds that the request depends on and that have not been read yet."""
         if self.wanted:
             return required_kinds_of_synthetic_pod(cluster_state.cluster, self.namespace)
         return required_kinds_of_submission(

@@ -1,4 +1,4 @@
-"""Places several batches together, the hardest first."""
+"""Places several PodSets together, those with the largest pods first."""
 
 from collections.abc import Collection, Hashable, Sequence
 
@@ -9,13 +9,13 @@ from nodecensus.discovery.scheduling.placement import Placement, place
 from nodecensus.discovery.scheduling.trial import Trial
 
 _MOST_ORDERS = 4
-_MOST_DETAILED = 100  # Later batches that fit don't keep what each node said.
+_MOST_DETAILED = 100  # After this many PodSets, those that fit drop their per-node details.
 
 Gang = list[PodSet]
 
 
 def place_pod_sets(trial: Trial, pod_sets: Sequence[PodSet], nodes: Collection[str]) -> Outcome:
-    """Return a way to place them all. If we find none, return how far the hardest first gets."""
+    """Place all the PodSets. If no order that we try works, return the largest-first attempt."""
     gangs = _gangs(pod_sets)
     first = outcome = _in_order(trial, gangs, nodes)
     for _ in range(min(len(gangs), _MOST_ORDERS) - 1):
@@ -24,7 +24,7 @@ def place_pod_sets(trial: Trial, pod_sets: Sequence[PodSet], nodes: Collection[s
             break
         gangs = sorted(gangs, key=lambda gang: short[0] not in gang)
         outcome = _in_order(trial, gangs, nodes)
-    # Workloads that seek each other's pods need a domain with room for all of them.
+    # Workloads with pod affinity to each other need a domain with room for all of them.
     for key in _affinity_keys(pod_sets):
         if len(gangs) > 1 and not outcome.is_complete:
             in_order = [member for gang in gangs for member in gang]
@@ -61,7 +61,7 @@ def _in_order(trial: Trial, gangs: Sequence[Gang], nodes: Collection[str]) -> Ou
 
 
 def _place_gang(trial: Trial, gang: Gang, nodes: Collection[str]) -> Outcome:
-    """Where the first pod fixes a domain for the rest, the tightest node may be in a small one."""
+    """Place a gang, and try other domains if its first pod ties it to one that is too small."""
     best = _in_turn(trial, gang, nodes)
     anchors = [key for placement in best.placements.values() for key in placement.anchors]
     for key in dict.fromkeys(anchors):
@@ -84,7 +84,7 @@ def _in_turn(trial: Trial, pod_sets: Sequence[PodSet], nodes: Collection[str]) -
 
 
 def _give_another_turn(outcome: Outcome, nodes: Collection[str]) -> None:
-    """Affinity and spread can let a pod in once those after it are placed."""
+    """Retry the unplaced pods, whose affinity or spread may be satisfied by pods placed later."""
     before = -1
     while outcome.placed > before and not outcome.trial.effort.is_spent:
         before = outcome.placed

@@ -20,7 +20,7 @@ _MOST_NODES, _MOST_PODS = 5, 10
 @dataclass(frozen=True, slots=True)
 class NearNode:
     node: str
-    lacks: Mapping[str, str]  # Quantities by resource, as are `needs` and `has`.
+    lacks: Mapping[str, str]  # Like `needs` and `has`, it maps resources to quantities.
     reasons: tuple[str, ...]
     in_the_way: tuple[str, ...]  # namespace/name
     needs: Mapping[str, str]
@@ -28,7 +28,7 @@ class NearNode:
 
 
 def nearest_nodes(outcome: Outcome, pod_set: PodSet) -> tuple[NearNode, ...]:
-    """Those that evictions could cure come first, and the least lacking among them."""
+    """Return the closest nodes: first those that evictions could open, by smallest shortage."""
     trial, rejected = outcome.trial.fork(frees_claims=True), rejected_candidates(outcome, pod_set)
     framework = Framework(pod_set.replica, trial)
     resources = resource_filter(trial, pod_set.replica)
@@ -60,7 +60,7 @@ def nearest_nodes(outcome: Outcome, pod_set: PodSet) -> tuple[NearNode, ...]:
             name,
         )
 
-    # A later filter may reject the node all the same, which only trying tells.
+    # A later filter may reject even the emptied node, and only a simulation can show that.
     shortlist = heapq.nsmallest(4 * _MOST_NODES, rejected, key=distance)
     shortlist.sort(key=lambda name: not _is_cured_by_emptying(framework, name))
     return tuple(
@@ -106,7 +106,7 @@ def _described(
 
 
 def _enough_of(pods: list[Pod], state: NodeState, shortage: Shortage) -> list[Pod]:
-    """Take the largest holders, until they hold what is lacking."""
+    """Return the pods that hold the most of the resource, just enough to cover the shortage."""
     taken, left = [], shortage.left
     for pod in sorted(pods, key=lambda pod: (-held_by(pod, state, shortage.resource), pod.key)):
         if left < shortage.needed:

@@ -1,4 +1,4 @@
-"""Where some batches went, on one Trial."""
+"""The result of placing some PodSets on one Trial."""
 
 from collections import Counter
 
@@ -12,7 +12,7 @@ from nodecensus.discovery.scheduling.trial import Trial
 class Outcome(msgspec.Struct):
     trial: Trial
     placements: dict[PodSet, Placement] = {}  # In the order that they were placed.
-    domain: str | None = None  # If they were kept within one.
+    domain: str | None = None  # The label value, if the pods were kept within one domain.
 
     @property
     def placed(self) -> int:
@@ -36,7 +36,7 @@ class Outcome(msgspec.Struct):
         ]
 
     def add(self, pod_set: PodSet, placement: Placement) -> None:
-        """A batch may have several turns."""
+        """Record a placement, merged with any earlier placement of the same PodSet."""
         if earlier := self.placements.get(pod_set):
             placement.replicas_by_node = earlier.replicas_by_node + placement.replicas_by_node
             placement.caveats.extend(earlier.caveats)

@@ -28,13 +28,13 @@ class PodSet(msgspec.Struct, frozen=True, eq=False):
     replica: PodInfo
     count: int
     refusal: Refusal | None = None
-    gang: Hashable = None  # PodSets that share one are placed together, as they seek each other.
+    gang: Hashable = None  # PodSets of the same gang have pod affinity, and are placed together.
     lifetime: Lifetime = Lifetime.STAYS
-    existing: int = 0  # The pods of its template that are stored already, beside `count`.
+    existing: int = 0  # The pods of this template that already exist, in addition to `count`.
 
 
 class PodSets(msgspec.Struct, frozen=True):
-    trial: Trial  # It has the other objects of the job's file. Fork it before you change it.
+    trial: Trial  # It includes the other objects in the job's file. Fork it before changing it.
     pod_sets: list[PodSet]
     caveats: Caveats
     within: str | None = None  # A node label. All the pods must share one value of it.

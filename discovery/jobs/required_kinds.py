@@ -1,4 +1,4 @@
-"""The kinds that one job's answer depends on, beyond those of usage. No other is read."""
+"""The API kinds to read for one job, in addition to those that give the nodes' usage."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +13,7 @@ from nodecensus.discovery.workloads.submission import Submission
 
 
 def required_kinds_of_submission(cluster: Cluster, submission: Submission) -> Kinds:
-    """Return those that are still unread. What they hold may call for more."""
+    """Return the required kinds that are still unread. Their objects may require more kinds."""
     needed: list[ApiKind[Any]] = []
     for workload in submission.workloads:
         for role in workload.roles:

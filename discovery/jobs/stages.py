@@ -22,7 +22,7 @@ def submit(
     adds_tolerations: bool | None = None,
     refused_objects: Mapping[ObjectId, Refusal] | None = None,
 ) -> PodSets:
-    """Take a job through the stages before the scheduler. `place_job` is the last one."""
+    """Expand, queue and admit a job. The remaining stage, scheduling, is `place_job`."""
     caveats = Caveats()
     requested = expand(submission.workloads, trial.cluster, caveats)
     queued = queue(requested)
@@ -34,7 +34,7 @@ def submit(
 
 
 def queue(pod_sets: list[RequestedPodSet]) -> list[RequestedPodSet]:
-    """No queue is modelled, so every job passes unchanged. A queue label is `unchecked`."""
+    """Return the PodSets unchanged. Queues are not modelled: a queue label only adds a caveat."""
     return pod_sets
 
 

@@ -1,4 +1,4 @@
-"""Replicas that stand for stored pods: those that wait, and those that would replace one."""
+"""Describes existing pods for the scheduler: pending pods, and the replacements of running ones."""
 
 from collections.abc import Hashable, Iterable
 
@@ -37,7 +37,7 @@ def replica_of_pod(trial: Trial, pod: Pod, caveats: Caveats) -> PodInfo:
 
 
 def shape_of(trial: Trial, pod: Pod) -> Hashable:
-    """Pods of one shape get the same answer. Labels that no term reads don't tell them apart."""
+    """Return a key shared by pods that schedule alike. It ignores labels that no selector uses."""
     spec, own_claims = _with_its_claims(trial.cluster, pod)
     read = trial.derived(_keys_that_terms_read)
     labels = frozenset(value for value in pod.labels.items() if read and value[0] in read)
@@ -47,7 +47,7 @@ def shape_of(trial: Trial, pod: Pod) -> Hashable:
 
 
 def _keys_that_terms_read(cluster: Cluster) -> set[str] | None:
-    """Return None if no pod has an affinity term or a spread constraint."""
+    """Return the label keys that pods' affinity and spread rules use, or None if there are none."""
     pods = (*cluster.bound_pods(), *cluster.waiting_pods.values())
     specs = {id(pod.spec): pod.spec for pod in pods}.values()
     terms = [term for spec in specs for term in (*spec.pod_affinity, *spec.pod_anti_affinity)]
@@ -59,7 +59,10 @@ def _keys_that_terms_read(cluster: Cluster) -> set[str] | None:
 
 
 def _with_its_claims(cluster: Cluster, pod: Pod) -> tuple[PodSpec, tuple[ClaimSpec, ...]]:
-    """A pod that waits keeps what was made for it. A replacement gets the like of it anew."""
+    """Return the pod's spec, and the specs of the generated claims that still need devices.
+
+    A pending pod keeps its allocated claims and bound volumes. A replacement gets new ones.
+    """
     spec, waits = pod.spec, pod.node is None
     if not pod.generated_claims and not spec.own_volumes:
         return spec, ()

@@ -1,4 +1,4 @@
-"""Where there is no plan, the pods that stand in the way of one."""
+"""Finds the pods that are in the way when no plan exists."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -22,13 +22,13 @@ _NO_ROOM = Obstacle("no other node has room for it", "leaves-pending")
 class Blocked:
     pod: str  # namespace/name
     reason: str
-    on_drain: DrainOutcome | None = None  # What a drain would come to. None in a job's plan.
+    on_drain: DrainOutcome | None = None  # How a drain would end. None in a plan for a job.
 
 
 def blockers_of_job(
     trial: Trial, evictability: Evictability, outcome: Outcome
 ) -> tuple[Blocked, ...]:
-    """Look at the nodes that come nearest to taking one more of its pods."""
+    """Return the pods that can't leave the nodes that are closest to fitting the job's next pod."""
     pod_set = outcome.short()[0]
     framework, blocked = Framework(pod_set.replica, outcome.trial), list[Blocked]()
     for near in nearest_nodes(outcome, pod_set):
@@ -44,7 +44,7 @@ def blockers_of_job(
 def blockers_of_drain(
     trial: Trial, evictability: Evictability, pods: Sequence[Pod], nodes: Collection[str]
 ) -> tuple[Blocked, ...]:
-    """Say what would keep a plain drain of these nodes from ending well."""
+    """Return the pods that would make `kubectl drain` of these nodes hang or do harm."""
     return tuple(_reasons(trial, evictability, pods, None, nodes))
 
 
@@ -64,9 +64,10 @@ def _reasons(
     priority: int | None,
     closed: Collection[str],
 ) -> list[Blocked]:
-    """Move them one after the other, the largest first, and note each that has to stay."""
+    """Simulate moving the pods one by one, largest first, and return those that have to stay."""
     trial, evicted, blocked = trial.fork(), list[Pod](), []
-    pending = Counter[str]()  # By budget. A replacement without a node never refills it.
+    # Replacements left Pending, by PodDisruptionBudget. They never become ready to refill it.
+    pending = Counter[str]()
     for pod in sorted(pods, key=lambda pod: evictability.replica(pod).size, reverse=True):
         obstacle, budget = (
             evictability.obstacle(pod, priority),

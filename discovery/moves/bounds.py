@@ -1,4 +1,4 @@
-"""How few moves a node could need, by adding up resources. That orders and cuts the search."""
+"""Lower bounds on the number of moves, from resource totals. They order and prune the search."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -58,7 +58,7 @@ def prospects(
 def price_at_least(
     state: NodeState, shortages: Iterable[Shortage], pods: Sequence[Movable]
 ) -> Price | None:
-    """Return None if all these pods together don't hold what is lacking."""
+    """Return a lower bound on the price of covering the shortages, or None if these pods can't."""
     price = Price(1, 0)
     for shortage in shortages:
         holders = [
@@ -82,7 +82,7 @@ def fewest_for_several(
     nodes: Iterable[str],
     movable_on: Callable[[str], list[Movable]],
 ) -> int:
-    """No plan does better than the node that needs the fewest moves for each replica it gains."""
+    """Return a lower bound on the moves, from the node with the fewest moves per replica gained."""
     replica, best = pod_set.replica, math.inf
     for state in trial.states(nodes):
         needs, left = dict(replica.requests_on(state.node)), dict(state.unrequested or {})
@@ -102,7 +102,7 @@ def fewest_for_several(
 
 
 def lacks_devices(trial: Trial, pod_sets: Sequence[PodSet]) -> bool:
-    """Moves free no device, so the job's must all be free somewhere now."""
+    """Tell whether the job needs more devices than the cluster has free. No move can add any."""
     states = trial.states(trial.nodes)
     needed: dict[str, int] = {}
     for pod_set in pod_sets:

@@ -1,4 +1,4 @@
-"""Room that a move frees is open to every waiting pod, and not only the one it is meant for."""
+"""Warns when another pending pod could take the room that a plan frees."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -26,7 +26,10 @@ def note_contention_for_job(
 
 
 def note_contention_for_moves(trial: Trial, moves: Sequence[Move], caveats: Caveats) -> None:
-    """A node is uncordoned before its next pod exists, so even the job itself can be faster."""
+    """Add a risk for each move whose destination a pending pod could take first.
+
+    The node is uncordoned before the replacement exists, so even the job's own pod can take it.
+    """
     trial, opened = trial.fork(), set[str | None]()
     for pod, to in moves:
         trial.evict(pod)

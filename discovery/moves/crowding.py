@@ -28,7 +28,7 @@ def depend_on_each_other(replicas: Sequence[PodInfo]) -> bool:
 def always_finds_room(
     trial: Trial, replica: PodInfo, homes: Iterable[str], others: Sequence[PodInfo]
 ) -> bool:
-    """Tell whether there are too few `others` to take the replica's place on all its `homes`."""
+    """Tell whether the replica still fits one of the nodes in `homes`, wherever `others` go."""
     largest_first = {
         resource: list(
             accumulate(
@@ -45,7 +45,7 @@ def always_finds_room(
             to_fill = (_count_to_exceed(slack[name], sums) for name, sums in largest_first.items())
             needed += min([left["pods"], *to_fill])
         else:
-            needed += 1  # Any one pod may spoil the node.
+            needed += 1  # A single other pod could make this node infeasible.
         if needed > len(others):
             return True
     return False

@@ -16,7 +16,7 @@ from nodecensus.discovery.moves.search import STEPS_FOR_EACH_POD, THOROUGH, Sear
 from nodecensus.discovery.scheduling.trial import Effort, Trial
 from nodecensus.errors import InputError
 
-# The first of these that any pod has is the outcome of the whole drain.
+# The outcome of the whole drain is the first one here that any of its pods has.
 _OUTCOMES: dict[DrainOutcome, str] = {
     "hangs": "hang on {}",
     "does-harm": "evict {} that must stay",

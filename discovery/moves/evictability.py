@@ -32,7 +32,7 @@ def lost_by_moving(pod: Pod) -> str | None:
 
 
 def _disruption(pod: Pod) -> int:
-    """Lost work weighs most, then a name and volumes to take along, priority, devices and CPU."""
+    """Score the harm of a move: lost work first, then StatefulSet pods, priority, devices, CPU."""
     requests = pod.spec.requests
     devices = sum(amount for name, amount in requests.items() if is_extended(name))
     weights = (
@@ -46,7 +46,7 @@ def _disruption(pod: Pod) -> int:
 
 
 class Evictability:
-    """It remembers what it finds, so the searches on one cluster should share it."""
+    """Decides which pods can move, and where to. It caches, so share one for each cluster."""
 
     def __init__(self, trial: Trial) -> None:
         self._trial = trial.fork(frees_claims=True)
@@ -58,7 +58,7 @@ class Evictability:
         self._homes: dict[int, tuple[list[str], Iterator[str]]] = {}
 
     def obstacle(self, pod: Pod, priority: int | None) -> Obstacle | None:
-        """Say why the pod must stay, for a job of this priority."""
+        """Return why the pod can't be evicted for a job of this priority, or None if it can."""
         if pod.key not in self._obstacles:
             self._obstacles[pod.key] = self._obstacle(pod)
         if priority is not None and pod.spec.priority > priority:
@@ -80,9 +80,9 @@ class Evictability:
         return self._replacement(pod)[0]
 
     def homes(self, framework: Framework, opened: Iterable[str]) -> Iterator[str]:
-        """Yield the nodes that take a replacement, the tightest first.
+        """Yield the nodes where a replacement pod fits, those with the fewest free devices first.
 
-        `opened` are those that pods have left on the framework's trial.
+        `opened` are the nodes that pods were evicted from in the framework's trial. They come last.
         """
         trial, spec = framework.trial, framework.replica.spec
         spans_nodes = framework.one_at_a_time or spec.volume_claims
@@ -103,7 +103,7 @@ class Evictability:
         return sorted(self._trial.nodes, key=tightness)
 
     def _homes_at_first(self, replica: PodInfo) -> Iterator[str]:
-        """Most searches need only the first few, so the nodes are tried on demand."""
+        """Yield the nodes that fit the replica before any move, lazily: most searches need few."""
         if id(replica) not in self._homes:
             framework, trial = Framework(replica, self._trial), self._trial
             nodes = (
@@ -136,9 +136,9 @@ class Evictability:
         return None
 
     def replacement_obstacle(self, pod: Pod, earlier: Iterable[Pod]) -> Obstacle | None:
-        """Say why its replacement may not run, if the `earlier` pods are evicted too.
+        """Return why the pod's replacement may not run, if the `earlier` pods are evicted too.
 
-        It costs more than `obstacle`, so ask it last.
+        This is slower than `obstacle`, so call that first.
         """
         return (
             self.replacements.obstacle(pod)
@@ -148,7 +148,7 @@ class Evictability:
 
     def _replacement(self, pod: Pod) -> tuple[PodInfo, Obstacle | None]:
         pod = self.replacements.of(pod)
-        # The job's own terms may read any label, and a shape has only those that stored pods read.
+        # A shape omits labels that no existing pod selects on, but the job's affinity may use them.
         shape = shape_of(self._trial, pod), pod.namespace, pod.labels
         if shape not in self._replicas:
             caveats = Caveats()

@@ -29,7 +29,10 @@ from nodecensus.discovery.scheduling.trial import Effort, Trial
 def search_for(
     job: PodSets, outcome: Outcome, evictability: Evictability, any_plan: bool
 ) -> tuple[Search, bool]:
-    """For a job that falls short. Also tell whether the search has proved its result."""
+    """Search for moves for a job that doesn't fit, and tell whether the result is proved.
+
+    It is proved if no plan can have fewer moves than the one found, or if no plan can exist.
+    """
     steps = (QUICK if any_plan else THOROUGH) + STEPS_FOR_EACH_POD * min(job.requested, 1000)
     trial = job.trial.fork(Effort(steps, part_of=job.trial.effort), frees_claims=True)
     search = Search(trial, evictability, job.pod_sets)

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-# What `kubectl drain` would come to. It does harm where it evicts a pod that must not be evicted.
+# How `kubectl drain` would end. "does-harm" means that it evicts a pod that must stay.
 DrainOutcome = Literal["succeeds", "hangs", "leaves-pending", "does-harm", "unknown"]
 
 

@@ -26,10 +26,10 @@ class PodMove:
     owner: str  # Kind/name
     source: str
     to: str  # A node that has room for it. The scheduler may pick another.
-    has_rollout: bool = False  # Its owner's, which ends once the replacement runs.
+    has_rollout: bool = False  # `kubectl rollout status` can wait for the replacement.
     uid: str = ""
     controller: str = ""  # Kind/name of the object that makes the replacement.
-    controllers_pods: int = 0  # How many of its pods have a node, now and after the move.
+    controllers_pods: int = 0  # The controller's scheduled pods, both before and after the move.
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +38,9 @@ class Plan:
     summary: str
     cordon: tuple[str, ...] = ()
     moves: tuple[PodMove, ...] = ()
-    blocked: tuple[Blocked, ...] = ()  # If it is not possible.
-    placements: Mapping[str, int] = field(default_factory=dict)  # Of the job, afterwards.
+    blocked: tuple[Blocked, ...] = ()  # The pods in the way, if no plan is possible.
+    # The job's pod count by node, after the moves.
+    placements: Mapping[str, int] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()
     is_fewest: bool = True  # It is proved that no plan has fewer moves, or that none exists.
     is_sure: bool = True  # The steps work whichever nodes the scheduler picks.
@@ -47,7 +48,7 @@ class Plan:
     unchecked: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()
     emptied: tuple[str, ...] = ()  # The nodes that were to be emptied.
-    drain: DrainOutcome | None = None  # What `kubectl drain` of those nodes would come to.
+    drain: DrainOutcome | None = None  # How `kubectl drain` of those nodes would end.
 
 
 def some_pods(found: PartialPlan) -> str:
@@ -63,7 +64,7 @@ def plan_of(
     summary: str,
     caveats: Caveats,
 ) -> Plan:
-    """Put the moves in order, and add to `caveats` what whoever makes them should know."""
+    """Return the plan with its steps in order, and add its warnings and risks to `caveats`."""
     planner = StepPlanner(trial, evictability, pod_sets, found.targets, emptied)
     moves, steps, is_sure, is_staged, is_a_drain = planner.arrange(found.moves)
     pods, replacements = [move.pod for move in moves], evictability.replacements

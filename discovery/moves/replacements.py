@@ -1,4 +1,4 @@
-"""What follows an eviction. A controller makes a new pod from today's template, if it can."""
+"""Predicts the pod that a controller would create, from its current template, after an eviction."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -30,9 +30,9 @@ class _Maker(NamedTuple):
     """What we know of a workload that would have to replace a pod."""
 
     obstacle: Obstacle | None = None
-    template: PodSpec | None = None  # As admitted, if it has only one.
+    template: PodSpec | None = None  # After admission. None if the workload has several.
     spec: WorkloadSpec | None = None
-    retries: Retries | None = None  # If it is a Job.
+    retries: Retries | None = None  # Set only for a Job.
 
 
 class Replacements:
@@ -44,7 +44,7 @@ class Replacements:
         return self._maker_of(pod) is not None
 
     def has_unread_job(self, pod: Pod) -> bool:
-        """Tell whether it is the pod of a Job whose retries we don't know."""
+        """Tell whether the pod belongs to a Job that was not read, so its retries are unknown."""
         owner = pod.controller
         if owner is None or kind_of_owner(owner) is not JOBS:
             return False
@@ -58,7 +58,7 @@ class Replacements:
         return maker.obstacle or self._unready_predecessor(pod, maker) or self._shared_disk(pod)
 
     def past_retries(self, pod: Pod, earlier: Iterable[Pod]) -> Obstacle | None:
-        """A Job's retries must cover all of its pods that a plan evicts."""
+        """Return an obstacle if evicting the pod after `earlier` would exceed its Job's retries."""
         maker = self._maker_of(pod)
         if maker is None or maker.retries is None:
             return None
@@ -70,7 +70,10 @@ class Replacements:
         return Obstacle(reason, "does-harm")
 
     def of(self, pod: Pod) -> Pod:
-        """Webhooks have added to the pod, and its template may have grown. Assume both."""
+        """Return the pod's likely replacement: its own spec, plus what its template has gained.
+
+        The template alone is not enough, because it lacks what webhooks added to the pod.
+        """
         maker = self._maker_of(pod)
         if maker is None or maker.template is None:
             return pod
@@ -84,7 +87,8 @@ class Replacements:
             requests=FrozenDict({**own.requests, **grown}),
             node_selector=own.node_selector + added,
         )
-        if isinstance(maker.spec, StatefulSetSpec):  # Its pods can lag its template for good.
+        if isinstance(maker.spec, StatefulSetSpec):
+            # A StatefulSet's pods can stay on an old revision indefinitely, as with OnDelete.
             spec = replace(
                 spec,
                 node_affinity=new.node_affinity or own.node_affinity,
@@ -96,7 +100,7 @@ class Replacements:
         return pod if spec == own else replace(pod, spec=spec)
 
     def has_rollout(self, pod: Pod) -> bool:
-        """Tell whether its owner has a rollout that no other waiting pod holds up."""
+        """Tell whether `kubectl rollout status` would finish once the pod's replacement runs."""
         owner, spec = owners_of(self._cluster, pod)[-1], (self._maker_of(pod) or _Maker()).spec
         if owner.kind not in ("Deployment", "StatefulSet"):
             return False
@@ -144,7 +148,7 @@ class Replacements:
     def _admitted(self, role: Role, namespace: str) -> PodSpec:
         pod = AdmissionRequest(role.template.spec, namespace, self._cluster, Caveats(), False)
         admit(pod)
-        # The old pod gives its share back, so only a quota that is overdrawn refuses the new one.
+        # The evicted pod releases its quota, so only a quota that is already exceeded refuses this.
         for key, charges in pod.quota_charges.items():
             quota = self._cluster.all(QUOTAS)[key]
             for name, milli in charges.items():
@@ -153,7 +157,7 @@ class Replacements:
         return slim_pod_spec(pod.spec, {})
 
     def _unready_predecessor(self, pod: Pod, maker: _Maker) -> Obstacle | None:
-        """An ordered StatefulSet makes a pod only once all those before it are ready."""
+        """An OrderedReady StatefulSet creates a pod only once all lower ordinals are ready."""
         spec = maker.spec
         if isinstance(spec, StatefulSetSpec) and spec.pod_management_policy != "Parallel":
             for other in self.siblings(pod.namespace, pod.controller):

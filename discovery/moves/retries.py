@@ -1,4 +1,4 @@
-"""Whether evictions would fail a Job. The Job controller takes an evicted pod for a failed one."""
+"""Whether evictions would fail a Job. The Job controller counts an evicted pod as a failure."""
 
 import sys
 from collections.abc import Collection
@@ -29,19 +29,19 @@ class Retries:
         limit = spec.backoff_limit
         if limit is None:
             limit = _DEFAULT_BACKOFF_LIMIT if self._per_index is None else sys.maxsize
-        # Such a Job counts a terminating pod only once it has stopped.
+        # With either setting, a Job counts a terminating pod as failed only once it has stopped.
         counts_late = spec.pod_failure_policy.rules or spec.pod_replacement_policy == "Failed"
         self._failed = failed + sum(pod.is_terminating for pod in pods if counts_late)
         self.left = sys.maxsize if self._effect is _Effect.IGNORED else limit - self._failed
 
     def why_it_would_fail(self, pod: Pod) -> str | None:
-        """Judge the eviction of this pod alone."""
+        """Return why evicting only this pod would fail the Job, or None if it wouldn't."""
         if self._effect is _Effect.FATAL:
             return "its Job would fail if a rule of its podFailurePolicy matches the evicted pod"
         if self.left < 1:
             return "its Job would fail, as it has no retry left"
         if self._effect is _Effect.COUNTED and self._per_index is not None:
-            # Without the pod's own count, all of the Job's failures may have been of its index.
+            # If the pod has no failure count for its index, assume that all failures were there.
             failures = self._failed if pod.index_failures is None else pod.index_failures
             if failures >= self._per_index:
                 return "its Job would fail, as its index has no retry left"
@@ -49,7 +49,10 @@ class Retries:
 
 
 def _worst_effect(spec: JobSpec) -> _Effect:
-    """The first rule that matches decides, and a rule that only may match must be allowed for."""
+    """Return the worst effect that the Job's podFailurePolicy can give an eviction.
+
+    The first matching rule decides, so consider each possible match up to the first certain one.
+    """
     is_counted = False
     for rule in spec.pod_failure_policy.rules:
         is_certain = _always_matches(rule)
@@ -70,6 +73,6 @@ def _always_matches(rule: FailureRule) -> bool:
 
 
 def _may_match(rule: FailureRule) -> bool:
-    """A program that catches SIGTERM can exit with any code, so any rule on exit codes may."""
+    """Tell whether an eviction could match the rule. After SIGTERM, any exit code is possible."""
     conditions = rule.on_pod_conditions
     return not conditions or any(condition.type in _USUAL_CONDITIONS for condition in conditions)

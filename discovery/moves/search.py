@@ -23,14 +23,14 @@ from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Shortage
 from nodecensus.discovery.scheduling.trial import Trial
 
-THOROUGH, QUICK, STEPS_FOR_EACH_POD = 1_000_000, 50_000, 1000  # The budgets of a search.
+THOROUGH, QUICK, STEPS_FOR_EACH_POD = 1_000_000, 50_000, 1000  # Search budgets, in steps.
 _STEPS_TO_BRANCH = 60
-_STEPS_TO_POLISH = 100_000  # Once the number of moves is known to be the least.
+_STEPS_TO_POLISH = 100_000  # Spent on lowering the disruption, once the moves are fewest.
 
 
 class _Pass(NamedTuple):
-    homes: int  # The most that are tried for one displaced pod.
-    chain: int  # How many times over a displaced pod may displace others.
+    homes: int  # The most destination nodes to try for one displaced pod.
+    chain: int  # The longest chain in which one displaced pod displaces another.
 
 
 _PASSES = (_Pass(1, 0), _Pass(12, 0), _Pass(12, 1), _Pass(12, 6))
@@ -43,13 +43,13 @@ class Move(NamedTuple):
 
 class _Item(NamedTuple):
     replica: PodInfo
-    replaces: Pod | None = None  # None for the job's own.
+    replaces: Pod | None = None  # The evicted pod, or None for one of the job's own pods.
     depth: int = 0
     copies: int = 1
 
 
 class PartialPlan(msgspec.Struct, frozen=True):
-    """A plan, or with items still in its queue the start of one."""
+    """A state of the search. It is a complete plan once its queue is empty."""
 
     trial: Trial
     queue: tuple[_Item, ...]
@@ -57,7 +57,8 @@ class PartialPlan(msgspec.Struct, frozen=True):
     evicted: tuple[Pod, ...] = ()
     moves: tuple[Move, ...] = ()
     targets: tuple[str, ...] = ()  # The node of each of the job's pods.
-    first_prospect: int = 0  # Replicas are alike, so each starts where the one before it went.
+    # Replicas are interchangeable, so each one skips the nodes before its predecessor's.
+    first_prospect: int = 0
 
 
 class Search:
@@ -90,7 +91,7 @@ class Search:
     def run(self, leaving: Sequence[Pod] = (), at_least: int = 1, any_plan: bool = False) -> None:
         start = self._start(leaving)
         for search_pass in _PASSES:
-            # A chain has a move more than the least, and would be no gain at a tie.
+            # A chain needs at least `at_least + 1` moves, so it can't shorten a plan that small.
             if self.best and (
                 any_plan or (search_pass.chain and self.best.price.moves <= at_least + 1)
             ):
@@ -123,7 +124,7 @@ class Search:
         trial = self._trial.fork()
         for pod in leaving:
             trial.evict(pod)
-        # Those that seek other pods come last, when those have their nodes.
+        # Pods with pod affinity come last, so that the pods they select already have nodes.
         pod_sets = sorted(
             self._pod_sets,
             key=lambda pod_set: (not pod_set.replica.spec.pod_affinity, pod_set.replica.size),
@@ -194,7 +195,7 @@ class Search:
         victims: tuple[Pod, ...],
         spared: frozenset[str],
     ) -> Iterator[tuple[Pod, ...]]:
-        """Yield each set of pods whose leaving opens the node, while they are evicted."""
+        """Yield each set of pods to evict so that the pod fits, with them evicted in the trial."""
         trial = framework.trial
         trial.effort.spend(_STEPS_TO_BRANCH)
         causes = framework.in_the_way(trial.node(node))
@@ -210,7 +211,7 @@ class Search:
         ]
         candidates = self._priced({pod.key: pod for pods in helpful for pod in pods}.values())
         at_least = price_at_least(trial.node(node), shortages, candidates)
-        # Some pod of each cause has to go, so we branch on the cause that has the fewest.
+        # Each rejection needs one of its pods evicted, so branch on the one with the fewest pods.
         helpful.sort(key=len)
         for pod, _ in sorted(
             self._priced(helpful[0]), key=lambda candidate: _merit(candidate, shortages)
@@ -263,7 +264,7 @@ class Search:
         return sorted(items, key=lambda item: item.replica.size, reverse=True)
 
     def _job_still_fits(self, found: PartialPlan) -> bool:
-        """A later move may have undone what an affinity or spread rested on. Caps count too."""
+        """Recheck the job, because a later move can break an affinity, a spread or a cap."""
         trial = after_moves(self._trial, self._evictability, found.moves)
         return (
             trial is not None
@@ -271,7 +272,10 @@ class Search:
         )
 
     def _budgets_refill(self, found: PartialPlan) -> bool:
-        """A budget refills only if each pod can land before the next is evicted."""
+        """Tell whether the PodDisruptionBudgets let all the evictions through.
+
+        An exhausted budget refills only if each replacement can start before the next eviction.
+        """
         if not self._trial.derived(Budgets).exhausted_before(found.evicted):
             return True
         self._trial.effort.spend(_STEPS_TO_BRANCH * len(found.moves))
@@ -281,7 +285,7 @@ class Search:
 def one_at_a_time(
     trial: Trial, evictability: Evictability, moves: Sequence[Move]
 ) -> list[Move] | None:
-    """Order the moves so that each has its node free at its turn. None if pods trade places."""
+    """Order the moves so that each destination has room in time. Return None if pods swap nodes."""
     waiting, ordered = list(moves), []
     while waiting:
         for move in waiting:
@@ -296,7 +300,7 @@ def one_at_a_time(
 
 
 def after_moves(trial: Trial, evictability: Evictability, moves: Sequence[Move]) -> Trial | None:
-    """Return None if a replacement can't land once all have left."""
+    """Return a fork of the trial with the moves made, or None if a replacement doesn't fit."""
     trial = trial.fork()
     for move in moves:
         trial.evict(move.pod)
@@ -309,7 +313,7 @@ def after_moves(trial: Trial, evictability: Evictability, moves: Sequence[Move])
 
 
 def _merit(movable: Movable, shortages: Sequence[Shortage]) -> tuple[float, int, str]:
-    """Those that make up the most of what is lacking come first."""
+    """Return a sort key that puts first the pods that cover the most of the shortages."""
     requests = movable.pod.spec.requests
     shares = (
         min(requests.get(shortage.resource, 0) / (shortage.needed - shortage.left), 1)

@@ -1,4 +1,4 @@
-"""Orders moves and cordons so that the scheduler, which picks each new node, can't go wrong."""
+"""Orders evictions and cordons so that a plan works whichever nodes the scheduler picks."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from nodecensus.discovery.scheduling.filters.node_unschedulable import CORDON
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.trial import Trial
 
-_MOST_CHOICES = 400  # Of the scheduler's that are played through.
+_MOST_CHOICES = 400  # The most scheduler choices that are simulated for one order of moves.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,7 @@ class _Turn(NamedTuple):
 class Arrangement(NamedTuple):
     moves: list[Move]
     steps: list[Step]
-    is_sure: bool  # Whichever nodes the scheduler picks.
+    is_sure: bool  # The steps work whichever nodes the scheduler picks.
     is_staged: bool  # Some node is uncordoned between the moves.
     is_a_drain: bool  # Only the emptied nodes lose pods, and any order of the evictions works.
 
@@ -70,7 +70,7 @@ class StepPlanner:
         have_room = (self._finds_room(turn, at_once[:n]) for n, turn in enumerate(at_once))
         if (are_apart and all(have_room)) or self._always_works(at_once):
             return self._arrangement(at_once, is_sure=True)
-        # Close, for each pod, every node that the later ones and the job are going to need.
+        # For each move, cordon the nodes that later moves and the job need, except its destination.
         staged = [
             _Turn(move, (involved | {later.to for later in ordered[number:]}) - {move.to})
             for number, move in enumerate(ordered)
@@ -79,7 +79,7 @@ class StepPlanner:
         return self._arrangement(staged, (are_apart and obeys) or self._always_works(staged))
 
     def _in_order(self, moves: Sequence[Move]) -> list[Move] | None:
-        """Let the pods with the fewest nodes to choose from go first, where that is possible."""
+        """Order the moves, pods with the fewest feasible nodes first. None if no order works."""
 
         def choices(move: Move) -> int:
             homes = self._homes(self._trial, _Turn(move, frozenset()))
@@ -116,13 +116,13 @@ class StepPlanner:
         return self._always_works(turns, in_any_order=True)
 
     def _each_first(self, turns: Sequence[_Turn]) -> Iterator[tuple[_Turn, list[_Turn]]]:
-        """Yield one of each set of pods that are alike, with all the other pods."""
+        """Yield one turn for each group of identical pods, together with all the other turns."""
         distinct = {id(self._evictability.replica(turn.move.pod)): turn for turn in turns}
         for first in distinct.values():
             yield first, [turn for turn in turns if turn is not first]
 
     def _always_works(self, turns: Sequence[_Turn], in_any_order: bool = False) -> bool:
-        """Play through every choice that the scheduler could make."""
+        """Tell whether the moves work for every choice of nodes that the scheduler could make."""
         self._choices = _MOST_CHOICES
         are_open = all(turn.move.to not in turn.cordoned for turn in turns)
         is_short = len(turns) < _MOST_CHOICES // 4  # Each turn is a level of recursion.

@@ -14,7 +14,7 @@ from nodecensus.discovery.diagnosis.checks import (
 )
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
 
-# In the order of the stages. A check may read the causes of those before it.
+# The checks follow the stages of a job. Each may read the causes that earlier checks found.
 CHECKS = (
     held.check,
     refused.check,
@@ -26,13 +26,13 @@ CHECKS = (
     movable_pods.check,
     unchecked.check,
 )
-# The deciding cause comes first. Preemption and moves are ways out of a cause, so they come last.
+# The deciding cause is reported first. Preemption and moves are remedies, so they come last.
 _ORDER: tuple[Verdict, ...] = ("gated", "refused", "never", "unknown", "wait", "preempts", "move")
 
 
 def diagnose(inquiry: Inquiry) -> list[Cause]:
     for check in CHECKS:
         inquiry.causes += list(check(inquiry))
-        if inquiry.has("gated"):  # Its queue may still change its pods, so we can't judge those.
+        if inquiry.has("gated"):  # A queue may still change the pods, so we can't judge them yet.
             break
     return sorted(inquiry.causes, key=lambda cause: _ORDER.index(cause.verdict))

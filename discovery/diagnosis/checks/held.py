@@ -1,4 +1,4 @@
-"""A stored workload that is suspended, or whose pods have a scheduling gate."""
+"""Checks whether an existing workload is suspended, or its pods have a scheduling gate."""
 
 from collections.abc import Iterator
 

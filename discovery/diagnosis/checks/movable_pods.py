@@ -1,4 +1,4 @@
-"""Moving other pods would make room. It is a quick search, and `make-room` has the full one."""
+"""Checks with a quick search whether moving pods would make room. `make-room` searches further."""
 
 from collections.abc import Iterable
 

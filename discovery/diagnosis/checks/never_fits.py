@@ -1,4 +1,4 @@
-"""The job would not fit even once every other workload has finished."""
+"""Checks whether the job would fail to fit even after every other workload has finished."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
@@ -48,7 +48,7 @@ def _causes(inquiry: Inquiry, staying: Sequence[Pod] = ()) -> list[Cause]:
 
 
 def with_pods_staying(inquiry: Inquiry, staying: Sequence[Pod]) -> PodSets:
-    """Return the job on a cluster on which only these of its own pods still run."""
+    """Return the job on a drained cluster where, of its own pods, only `staying` still run."""
     trial = inquiry.workbench.drained_for(inquiry.job)
     by_shape: dict[Hashable, list[Pod]] = {}
     for pod in staying:
@@ -62,13 +62,13 @@ def with_pods_staying(inquiry: Inquiry, staying: Sequence[Pod]) -> PodSets:
 
 
 def _parts_that_run_at_once(job: PodSets) -> Iterator[PodSets]:
-    """Pods that finish can take turns, so it is enough that each sort fits by itself."""
+    """Yield the parts of the job that must fit at once. Pods that run to completion take turns."""
     lasting = [pod_set for pod_set in job.pod_sets if pod_set.lifetime is not Lifetime.FINISHES]
     if lasting:
         yield replace(job, pod_sets=lasting)
     for pod_set in job.pod_sets:
         if pod_set.lifetime is Lifetime.FINISHES and pod_set.count:
-            # The other workloads of its file come along only if it may be seeking their pods.
+            # Include the other PodSets that finish only if this one's pod affinity may need them.
             sought = job.pod_sets if pod_set.replica.spec.pod_affinity else lasting
             others = [other for other in sought if other is not pod_set]
             one_of_each = [

@@ -1,4 +1,4 @@
-"""A stored workload that has no pods. Something that we can't see keeps them from being made."""
+"""Checks for an existing workload that has no pods, for a reason that we can't see."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ def check(inquiry: Inquiry) -> Iterator[Cause]:
     status = inquiry.status
     if status is None or status.pods or inquiry.has("refused"):
         return
-    if status.owner.kind != "CronJob":  # It has no pods between its runs.
+    if status.owner.kind != "CronJob":  # A CronJob normally has no pods between its runs.
         yield cause(CauseCode.NO_PODS)
         if status.stored and status.stored.condition:
             yield cause(CauseCode.REPORTED_CONDITION, condition=Private(status.stored.condition))

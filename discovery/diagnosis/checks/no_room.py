@@ -1,4 +1,4 @@
-"""Today's nodes can't take the job, because of what runs on them or because of a cordon."""
+"""Checks whether running pods or cordons keep the job off the nodes for now."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""The scheduler will evict pods of lower priority, and that makes room for the whole job."""
+"""Checks whether preempting pods of lower priority would make room for the whole job."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,8 @@ def check(inquiry: Inquiry) -> Iterator[Cause]:
 
 def preemption_for(inquiry: Inquiry) -> Preemption | None:
     job, outcome, caveats = inquiry.job, inquiry.outcome, inquiry.caveats
-    names_victims = inquiry.status is None  # Only `fit` does, and any victims are quicker to find.
+    # Only `fit` names the victims. The others can stop at the first node that works.
+    names_victims = inquiry.status is None
     preemption = with_preemption(job, outcome, any_node=not names_victims)
     if job.trial.effort.is_spent:
         caveats.add(Undecided.SEARCH_BOUND)

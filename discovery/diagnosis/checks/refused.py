@@ -1,4 +1,4 @@
-"""The API server refuses pods that have yet to be made, or the claims of those that exist."""
+"""Checks whether the API server refuses the job's new pods, or the claims of its existing pods."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ from nodecensus.discovery.scheduling.quota_tracker import Cost
 from nodecensus.discovery.scheduling.rejection import Refusal
 from nodecensus.discovery.workloads.roles import Lifetime
 
-# The refusals that name nothing but what the pod's own spec has.
+# These refusals mention only the pod's own spec, so its owner may see their messages.
 _OF_ITS_OWN_SPEC = (CauseCode.MISSING_CLASS, CauseCode.INVALID_POD)
 
 
@@ -28,12 +28,12 @@ def check(inquiry: Inquiry) -> Iterator[Cause]:
     status = inquiry.status
     if not causes and status and status.asked is None and status.stored and status.stored.failure:
         failure = status.stored.failure
-        is_permanent = "exceeded quota" not in failure  # These are the API server's words.
+        is_permanent = "exceeded quota" not in failure  # This is the API server's wording.
         yield cause(CauseCode.CREATION_FAILED, is_permanent=is_permanent, reason=Private(failure))
 
 
 def _refused_pods(inquiry: Inquiry) -> Iterator[Cause]:
-    """A quota is too small, and not only used up, if it would refuse the job with no other use."""
+    """Yield why new pods are refused. A quota is "too small" if it refuses them even unused."""
     job, placements = inquiry.job, inquiry.outcome.placements
     now, unused = job.trial.quotas.fork(), job.trial.quotas.unused()
     new = [pod_set for pod_set in job.pod_sets if pod_set.count and not pod_set.replica.stands_for]
@@ -59,7 +59,7 @@ def _refused_pods(inquiry: Inquiry) -> Iterator[Cause]:
 
 
 def _refused_claims(inquiry: Inquiry) -> Iterator[Cause]:
-    """A pod's own claims are made after it, and it waits for as long as a quota refuses them."""
+    """Yield a cause if a quota refuses the claims that are generated for a pending pod."""
     trial = inquiry.workbench.trial
     cluster, quotas = trial.cluster, trial.quotas
     for pod in inquiry.status.waiting if inquiry.status else ():

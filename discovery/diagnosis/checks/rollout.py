@@ -1,4 +1,4 @@
-"""A Deployment's new pods wait for room that only its own old pods can give back."""
+"""Checks whether a Deployment's new pods wait for room that its own old pods hold."""
 
 from collections.abc import Iterator
 
@@ -24,7 +24,7 @@ def check(inquiry: Inquiry) -> Iterator[Cause]:
     for pod in status.old_pods:
         if pod.node in trial.nodes:
             trial.evict(pod)
-    # It is stuck for good if no new pod fits beside the old ones once all others have finished.
+    # The rollout is stuck for good if no new pod fits beside the old ones on a drained cluster.
     beside_them = with_pods_staying(inquiry, [*status.staying, *status.old_pods])
     is_stuck = not inquiry.place(beside_them).placed and not trial.effort.is_spent
     is_permanent = is_stuck and not inquiry.caveats.of(Effect.UNDECIDED)

@@ -1,4 +1,4 @@
-"""Something that we can't evaluate could change the verdict that the other checks lead to."""
+"""Checks whether something that we can't evaluate could change the other checks' verdict."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ def check(inquiry: Inquiry) -> Iterator[Cause]:
     if inquiry.has("refused", "never") or (is_complete and status and status.is_scheduled):
         return
     deciding = [] if is_complete else inquiry.caveats.of(Effect.UNDECIDED)
-    # A plain `wait` holds whatever else may limit the job, unless another scheduler places it.
+    # An unchecked rule can only restrict, so `wait` stands unless the job uses another scheduler.
     schedulers = {pod_set.replica.spec.scheduler for pod_set in inquiry.job.pod_sets}
     if is_complete or inquiry.has("preempts", "move") or schedulers != {DEFAULT_SCHEDULER}:
         deciding += inquiry.caveats.of(Effect.UNCHECKED)
