@@ -96,6 +96,9 @@ class Assumed(CaveatCode):
     NO_TAINT_RULE = "no DeviceTaintRule marks a device as failed"
     SHARED_DISK = "the ReadWriteOnce volume {claim:that it mounts} can be mounted on several nodes"
     ZONAL_VOLUME = "the volume that is made for {claim:its claim} serves its whole zone"
+    ENOUGH_VOLUMES = (
+        "there are volumes for all its pods, as a finished pod doesn't give its own back"
+    )
     ANY_DRA_DEVICES = "on DRA nodes, the pod's claim takes any free devices of the model"
     NO_REQUESTS = "a replica needs no {resources}; {node} has {cpus} CPUs and {gib} GiB left"
     STRANDING = (

@@ -86,6 +86,10 @@ class RayJobSpec(WorkloadSpec):
     submission_mode: str = "K8sJobMode"
     submitter_pod_template: Template | None = None
 
+    @property
+    def lifetime(self) -> Lifetime:
+        return self.ray_cluster_spec.lifetime if self.ray_cluster_spec else Lifetime.TOGETHER
+
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
         if self.ray_cluster_spec and not self.cluster_selector:
             yield from self.ray_cluster_spec.roles(metadata)
@@ -96,6 +100,10 @@ class RayJobSpec(WorkloadSpec):
 
 class RayServiceSpec(WorkloadSpec):
     ray_cluster_config: RayClusterSpec
+
+    @property
+    def lifetime(self) -> Lifetime:
+        return self.ray_cluster_config.lifetime
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
         return self.ray_cluster_config.roles(metadata)

@@ -1,11 +1,13 @@
 """Verdicts against the real control plane. VERDICT_SEEDS=0-400 makes it a longer run."""
 
 import os
+from contextlib import suppress
 
 import pytest
 
 from nodecensus.discovery.causes.caveats import Assumed
 from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_diagnosis
+from nodecensus.informers.client.faults import ApiError
 from nodecensus.sandbox.admin import path_of
 from nodecensus.sandbox.processes import wait_for
 from tests.support import objects as make
@@ -17,6 +19,7 @@ from tests.support.placing import wanted, zoned
 from tests.support.scenes import Scene
 
 SEEDS = range(*map(int, os.environ.get("VERDICT_SEEDS", "0-24").split("-")))
+HEDGES = Assumed.STRANDING, Assumed.ENOUGH_VOLUMES  # With these, the answer promises nothing.
 
 
 def set_up(stage, nodes, pods, budgets=()):
@@ -40,10 +43,47 @@ def unbound(pods):
     return [each for each in pods if not each["spec"].get("nodeName")]
 
 
+def finish_other_pods(stage, scene):
+    """The pod that the workload's affinity seeks stays, as the verdict assumes."""
+    for pod in (manifest for manifest in scene.objects if manifest["kind"] == "Pod"):
+        if pod["metadata"]["name"] != "cache":
+            stage.delete_if_there(path_of(pod))
+
+
+def still_waiting(stage, scene):
+    """A Job's pods finish once they have a node. Those of the other kinds stay."""
+    stage.provision(scene.namespace)
+    pods = ours(stage, scene.namespace, "new-")
+    for pod in pods if scene.kind == "Job" else ():
+        path = f"/api/v1/namespaces/{scene.namespace}/pods/{pod['metadata']['name']}"
+        if pod["spec"].get("nodeName") and pod["status"]["phase"] == "Pending":
+            stage.admin.patch(f"{path}/status", {"status": {"phase": "Succeeded"}})
+        elif (
+            pod["status"]["phase"] == "Succeeded" and "extendedResourceClaimStatus" in pod["status"]
+        ):
+            # Kubernetes 1.34 doesn't free the claim of an extended resource when its pod ends.
+            claim = pod["status"]["extendedResourceClaimStatus"]["resourceClaimName"]
+            claims = f"/apis/resource.k8s.io/v1/namespaces/{scene.namespace}/resourceclaims"
+            with suppress(ApiError):
+                freed = {"status": {"allocation": None, "reservedFor": None}}
+                stage.admin.patch(f"{claims}/{claim}/status", freed)
+    return unbound(pods)
+
+
+def stuck_for_good(stage, scene):
+    """Return the pods that the scheduler has turned down, once it binds no further ones."""
+    while True:
+        before = len(still_waiting(stage, scene))
+        stage.catch_up()
+        after = still_waiting(stage, scene)
+        if len(after) == before and all(pod["status"].get("conditions") for pod in after):
+            return after
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_verdict_comes_true(stage, tally, seed):
     scene = Scene(seed + 10**6)
-    stage.set_up([each for each in scene.objects if each["kind"] != "ResourceQuota"])
+    stage.set_up([manifest for manifest in scene.objects if manifest["kind"] != "ResourceQuota"])
     with stage.scheduler_paused():
         workload, name = scene.workloads()[0], f"{scene.kind}/new"
         stage.create(workload)
@@ -55,22 +95,28 @@ def test_a_verdict_comes_true(stage, tally, seed):
 
         wait_for(judged, "its pods")
         why = judged()
-    print(scene.features, why)
-    tally[f"verdict {why.verdict}"] += 1
+        if why.verdict == "never":  # The scheduler's first try is then on the emptied nodes.
+            finish_other_pods(stage, scene)
+    print(scene.kind, scene.replicas, scene.features, why)
+    is_hedged = any(hedge.value in why.assumed for hedge in HEDGES)
+    tally[f"verdict {why.verdict}{', hedged' if is_hedged else ''}"] += 1
 
-    def waiting():
-        stage.provision(scene.namespace)
-        return unbound(ours(stage, scene.namespace, "new-"))
-
-    if why.verdict in ("fits", "preempts") and Assumed.STRANDING.value not in why.assumed:
-        wait_for(lambda: not waiting(), "its pods to be bound", 60)
-    elif why.verdict == "never":
-        for each in (each for each in scene.objects if each["kind"] == "Pod"):
-            stage.delete_if_there(path_of(each))
-        stage.catch_up()
-        assert waiting()
+    if why.verdict == "never":
+        assert stuck_for_good(stage, scene)
     elif why.verdict == "refused":
         assert not ours(stage, scene.namespace, "new-")
+    elif why.verdict in ("wait", "move") and not is_hedged:
+        stage.catch_up()
+        assert unbound(ours(stage, scene.namespace, "new-"))
+        finish_other_pods(stage, scene)
+        wait_for(lambda: not still_waiting(stage, scene), "its pods to be bound", 20)
+    elif why.verdict in ("fits", "preempts") and not is_hedged:
+
+        def waiting():
+            stage.provision(scene.namespace)
+            return unbound(ours(stage, scene.namespace, "new-"))
+
+        wait_for(lambda: not waiting(), "its pods to be bound", 60)
 
 
 def test_a_workload_whose_pods_were_refused_is_explained_live_and_from_a_dump(stage, tmp_path):

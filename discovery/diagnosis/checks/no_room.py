@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
-from nodecensus.discovery.causes.codes import Cause
+from nodecensus.discovery.causes.caveats import Assumed
+from nodecensus.discovery.causes.codes import Cause, CauseCode
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
 from nodecensus.discovery.diagnosis.shortage import why_it_waits
+from nodecensus.discovery.workloads.roles import Lifetime
 
 
 def check(inquiry: Inquiry) -> Iterable[Cause]:
@@ -12,5 +14,10 @@ def check(inquiry: Inquiry) -> Iterable[Cause]:
 
 
 def _causes(inquiry: Inquiry) -> list[Cause]:
-    pod_set = inquiry.short
-    return why_it_waits(inquiry.outcome, pod_set, inquiry.job.within) if pod_set else []
+    if (pod_set := inquiry.short) is None:
+        return []
+    causes = why_it_waits(inquiry.outcome, pod_set, inquiry.job.within)
+    takes_turns = pod_set.lifetime is Lifetime.FINISHES and inquiry.job.requested > 1
+    if takes_turns and any(cause.code is CauseCode.NO_VOLUME for cause in causes):
+        inquiry.caveats.add(Assumed.ENOUGH_VOLUMES)
+    return causes

@@ -1,6 +1,7 @@
 """Access modes limit which pods may use a PersistentVolumeClaim at the same time."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable
 
 from nodecensus.discovery.accelerators.node_info import NodeState
@@ -46,7 +47,7 @@ class VolumeRestrictions(Filter):
         if not self._for_one_pod and not self._for_one_node:
             return False
         self._users = 0
-        self._mounted_on: dict[str, set[str]] = {name: set() for name in self._for_one_node}
+        self._mounted_on: dict[str, Counter[str]] = {name: Counter() for name in self._for_one_node}
         for resident, node in self.trial.residents(lambda pod: bool(pod.spec.volume_claims)):
             self.update_with_pod(resident, node, +1)
         return True
@@ -56,7 +57,7 @@ class VolumeRestrictions(Filter):
         if claims and resident.namespace == self.replica.namespace:
             self._users += change * len(self._for_one_pod.intersection(claims))
             for name in self._for_one_node.intersection(claims):
-                self._mounted_on[name].add(node.name)
+                self._mounted_on[name][node.name] += change
 
     def filter(self, state: NodeState) -> Rejections:
         return _IN_USE if self._users else ()
@@ -79,5 +80,5 @@ class VolumeRestrictions(Filter):
         # The scheduler lets pods on different nodes share a ReadWriteOnce claim, but they then fail
         # to start.
         for name, nodes in self._mounted_on.items():
-            if nodes - {state.node.name}:
+            if any(users and node != state.node.name for node, users in nodes.items()):
                 self.caveats.add(Assumed.SHARED_DISK, claim=Own(name))

@@ -87,6 +87,8 @@ async def _judge_form(answers: Answers, request: Request) -> Reply:
         body = await body_of(request)
     except TooLargeError as error:
         return failure(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, error)
+    except InputError as error:
+        return failure(HTTPStatus.BAD_REQUEST, error)
     return await answers.simulation(address_of(request), partial(_verdict, body))
 
 

@@ -3,6 +3,8 @@
 import pytest
 
 from nodecensus import InputError
+from nodecensus.discovery.causes.caveats import Assumed
+from nodecensus.discovery.causes.phrases import Words
 from tests.support import objects as make
 from tests.support.builders import GPU, snapshot_of
 from tests.support.crowds import owned
@@ -152,3 +154,26 @@ def test_a_yes_has_no_cause_and_a_no_counts_only_candidate_nodes():
     with pytest.raises(InputError) as far:
         cluster.why("unlike-any")
     assert "nearest" not in str(far.value)
+
+
+@pytest.mark.parametrize(("least", "is_gang"), [(3, True), (1, False)])
+@pytest.mark.parametrize(
+    ("kind", "field"), [("RayJob", "rayClusterSpec"), ("RayService", "rayClusterConfig")]
+)
+def test_only_the_minimum_of_a_ray_cluster_must_run_together(kind, field, least, is_gang):
+    workers = {"groupName": "w", "replicas": 3, "minReplicas": least, "template": TEMPLATE}
+    head = {"template": {"spec": wanted()["spec"]}}
+    spec = {field: {"headGroupSpec": head, "workerGroupSpecs": [workers]}}
+    fit = snapshot().fit(pod=make.manifest("ray.io/v1", kind, "new", "default", spec=spec))
+    assert (Words.TOGETHER.value.strip() in fit.causes[0].message) == is_gang
+
+
+def test_a_jobs_pods_take_turns_on_devices_but_not_on_volumes():
+    request = make.volume_request(of_class="local", mode="ReadWriteOnce")
+    scratch = {"name": "own", "ephemeral": {"volumeClaimTemplate": {"spec": request}}}
+    why = snapshot(
+        make.storage_class("local", provisioner=None),
+        make.volume("disk", None, "local", mode="ReadWriteOnce"),
+        make.workload("Job", make.with_spec(POD, volumes=[scratch]), 2),
+    ).why("job/new")
+    assert Assumed.ENOUGH_VOLUMES.value in why.assumed
