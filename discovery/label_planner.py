@@ -59,7 +59,7 @@ class _Withdrawal(NamedTuple):
 
 
 class LabelPlanner:
-    """Plans the labels of one node at a time. The caller keeps its view of all nodes current."""
+    """Plans one node's labels at a time. The caller reports each changed Node or slice to it."""
 
     def __init__(
         self, config: Config, allow_mass_removal: bool = False, prunes: bool = False

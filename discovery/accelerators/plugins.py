@@ -200,7 +200,10 @@ class _Cards:
 
 
 def _resources_with_own_labels(node: Node, row: VendorRow, extended: Sequence[str]) -> list[str]:
-    """Return the plain names of the row's resources found on the node or in its label keys."""
+    """Return this vendor's resources that the node lists, or has a product label for.
+
+    A renamed resource has its base name here: `nvidia.com/gpu.shared` is `nvidia.com/gpu`.
+    """
     endings = [
         resource.removeprefix(RESOURCE) for form in row.renamed for resource in form.resources
     ]

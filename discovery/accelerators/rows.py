@@ -30,7 +30,8 @@ class Renamed(Row, frozen=True):
 
     resources: tuple[str, ...]
     kind: UnitKind
-    suffix: str = ""  # Added to the model. The default is "-" and the resource's last part.
+    # Appended to the model name. If it is empty, `nvidia.com/gpu.shared` gets "-gpu.shared".
+    suffix: str = ""
     keeps_model: bool = False  # If true, the model gets no suffix.
 
 
@@ -85,7 +86,8 @@ class VendorRow(Row, frozen=True):
     unshared_when: LabelTest = FrozenDict()
     # If this test holds, units in capacity but not in allocatable are removed, not unhealthy.
     retired_when: LabelTest = FrozenDict()
-    portions: tuple[str, ...] = ()  # Resources in which pods ask for parts of the same cards.
+    # Other resources, by which pods request a fraction of one of these cards.
+    portions: tuple[str, ...] = ()
     uncounted: tuple[str, ...] = ()  # Resources whose use of the same cards we can't count.
 
     def __post_init__(self) -> None:

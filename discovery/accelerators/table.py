@@ -36,7 +36,7 @@ class VendorTable:
         return self.has_resource(name) or any(name in row.portions for row in self.rows)
 
     def shape_of(self, node: Node) -> Node:
-        """Return the node with only what the rows read, so that similar nodes share a cache key."""
+        """Return a copy with only what identifies its accelerators, for use as a cache key."""
         return Node(
             name="",
             labels=FrozenDict(

@@ -68,7 +68,10 @@ class Inquiry:
         memo: dict[object, Any] | None = None,
         may_search_moves: bool = False,
     ) -> None:
-        """`status` is None for `fit`. Inquiries about identical pending pods can share a `memo`."""
+        """`status` describes the workload in the cluster, and is None for the `fit` command.
+
+        `memo` caches results. Inquiries about identical pending pods can share one.
+        """
         self.workbench, self.status, self.may_search_moves = workbench, status, may_search_moves
         self.causes: list[Cause] = []  # The causes that the checks have found so far.
         self._make_job, self._memo = make_job, {} if memo is None else memo

@@ -62,7 +62,7 @@ class WorkloadStatus(msgspec.Struct):
 
     @property
     def staying(self) -> list[Pod]:
-        """The running pods that keep their room for as long as the workload's other pods wait."""
+        """The scheduled pods that won't finish or be replaced while the others are pending."""
         if self.lifetime is Lifetime.FINISHES:
             return []
         old = {pod.key for pod in self.old_pods}

@@ -79,9 +79,10 @@ def rule_of(rejection: Rejection) -> CauseCode:
 
 
 def rules_against(outcome: Outcome, pod_set: PodSet) -> dict[CauseCode, list[str]]:
-    """Group the candidates that are large enough for the pod by the rule that keeps it off them.
+    """Group the candidate nodes by the rule that rejects the pod.
 
-    A node that has no room counts under NO_ROOM, even if it also has a taint.
+    Nodes that are too small even when empty are skipped. A full node counts under NO_ROOM, even if
+    it is also tainted. Nodes that the pod doesn't select count only if there are no others.
     """
     trial, replica = outcome.trial, pod_set.replica
     rejected, resources = (

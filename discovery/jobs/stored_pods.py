@@ -61,7 +61,8 @@ def _keys_that_terms_read(cluster: Cluster) -> set[str] | None:
 def _with_its_claims(cluster: Cluster, pod: Pod) -> tuple[PodSpec, tuple[ClaimSpec, ...]]:
     """Return the pod's spec, and the specs of the generated claims that still need devices.
 
-    A pending pod keeps its allocated claims and bound volumes. A replacement gets new ones.
+    A pending pod keeps its allocated claims and bound volumes. A pod that has a node is treated
+    as if it were recreated, so it needs new ones.
     """
     spec, waits = pod.spec, pod.node is None
     if not pod.generated_claims and not spec.own_volumes:

@@ -106,9 +106,9 @@ class ResourceSlice(msgspec.Struct, frozen=True, gc=False):
         return PoolId(self.driver, self.pool)
 
     def nodes(self) -> set[str]:
-        """Return the nodes of the slice's devices, and the slice's own node.
+        """Return every node that the slice or one of its devices names.
 
-        The latter matters from Kubernetes 1.35, where counters come in a slice without devices.
+        From Kubernetes 1.35, a slice that holds shared counters has no devices to name its node.
         """
         nodes = {device.node for device in self.devices} | {self.node}
         return {node for node in nodes if node}

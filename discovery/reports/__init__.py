@@ -1,1 +1,1 @@
-"""Sums and explanations of the inventory."""
+"""Reports on the cluster's accelerators: totals, usage, and why each node has its labels."""

@@ -100,7 +100,7 @@ def _candidate(framework: Framework, node: str) -> _Candidate | None:
     trial.effort.spend(_STEPS_TO_EVICT * len(lower))
     lower.sort(key=lambda pod: (-pod.spec.priority, _start(pod), pod.key))
     protected = _protected(trial, lower)
-    # Try to spare the pods that a PodDisruptionBudget protects first, then the higher priorities.
+    # Earlier pods are spared first: those that a PodDisruptionBudget protects, then by priority.
     victims = _fewest_to_evict(
         framework, node, sorted(lower, key=lambda pod: pod.key not in protected)
     )

@@ -54,7 +54,8 @@ def grant(
     cluster_state: ClusterState, requests: Iterable[Request], limiters: Sequence[Limiter]
 ) -> list[Grant]:
     """Return a Grant for each request. They share one Trial, so no device is promised twice."""
-    trial = Trial(cluster_state, Effort(sys.maxsize))  # Plain placement needs no step limit.
+    # A grant searches for no pods to evict or move, so it needs no step limit.
+    trial = Trial(cluster_state, Effort(sys.maxsize))
     nodes_by_model = defaultdict(list)
     for state in cluster_state.selected.values():
         for model in state.info.accelerators:

@@ -1,4 +1,4 @@
-"""The last result of `pending`, so that the page and the metrics never wait for a new one."""
+"""Caches the last report on pending workloads, so that the page and the metrics never wait."""
 
 from contextlib import suppress
 from functools import partial

@@ -33,7 +33,7 @@ def check(inquiry: Inquiry) -> Iterator[Cause]:
 
 
 def _refused_pods(inquiry: Inquiry) -> Iterator[Cause]:
-    """Yield why new pods are refused. A quota is "too small" if it refuses them even unused."""
+    """Yield why new pods are refused. A quota is "too small" if even all of it is not enough."""
     job, placements = inquiry.job, inquiry.outcome.placements
     now, unused = job.trial.quotas.fork(), job.trial.quotas.unused()
     new = [pod_set for pod_set in job.pod_sets if pod_set.count and not pod_set.replica.stands_for]

@@ -17,7 +17,8 @@ from nodecensus.discovery.kube.volumes import VolumeRequest
 from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 from nodecensus.discovery.scheduling.rejection import RefusedError
 
-QuotaUsage = Counter[str]  # In thousandths, by a quota's name for the resource.
+# Maps a ResourceQuota key, such as `requests.cpu`, to an amount in thousandths.
+QuotaUsage = Counter[str]
 
 ONE = 1000
 _COMPUTE = ("cpu", "memory")

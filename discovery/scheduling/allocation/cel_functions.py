@@ -23,7 +23,8 @@ class Function(NamedTuple):
 
 
 def quantity_of(milli: int) -> Value:
-    return ["quantity", *divmod(milli, 1000)]  # Thousandths alone would overflow CEL's integers.
+    # A large amount in thousandths would overflow CEL's 64-bit integers, so it is split.
+    return ["quantity", *divmod(milli, 1000)]
 
 
 def semver_of(text: str, normalize: bool = False) -> Value:

@@ -17,7 +17,7 @@ class NodeAffinity(Filter):
 
 
 class NamedNodes(Filter):
-    """If every affinity term lists node names, the scheduler rejects all other nodes first."""
+    """Rejects the nodes that the pod's node affinity doesn't name, if every term names some."""
 
     def pre_filter(self) -> bool:
         self._names: set[str] = set()
