@@ -32,6 +32,7 @@ class ClusterState(msgspec.Struct, frozen=True):
     # Set if usage is unknown on all nodes. For one node, see `NodeState.usage_is_known`.
     why_usage_is_unknown: str | None
     default_namespace: str = "default"  # The namespace for manifests that don't name one.
+    time: float | None = None  # The Snapshot's, as Unix time. It is set for each question.
 
     def with_nodes(self, nodes: Sequence[Node]) -> "ClusterState":
         """Return the state with these nodes added. Each replaces any node of the same name."""

@@ -19,13 +19,15 @@ from nodecensus.discovery.diagnosis.pending import Waiting, pending
 from nodecensus.discovery.diagnosis.why import Why, make_room_for, why
 from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.coverage import Unavailable
-from nodecensus.discovery.kube.kinds import PODS
+from nodecensus.discovery.kube.kinds import NODES, PODS
 from nodecensus.discovery.kube.selector import NodeSelector, Selector, selects
+from nodecensus.discovery.kube.wire import unix_time
 from nodecensus.discovery.moves.drain import empty_nodes, nodes_to_empty
 from nodecensus.discovery.moves.for_job import make_room
 from nodecensus.discovery.moves.plan import Plan
 from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.narrowing import held_in, with_only
+from nodecensus.discovery.reports.problems import Problem, problems
 from nodecensus.discovery.reports.summary import Summary, summarize
 from nodecensus.discovery.reports.usage import usage_by
 from nodecensus.discovery.scheduling.pod_info import Quantity
@@ -149,15 +151,23 @@ class Snapshot:
 
     def why(self, name: str, namespace: str | None = None) -> Why:
         """Say why a pod, or a workload given as KIND/NAME, is not running."""
-        self._require_usage()
-        return why(self._state, name, self._namespace(namespace), self._wording(Audience.OWNER))
+        # A user who may not read the nodes gets what the workload's own namespace shows.
+        if not self._state.cluster.is_unavailable(NODES):
+            self._require_usage()
+        return why(
+            self._timed_state(), name, self._namespace(namespace), self._wording(Audience.OWNER)
+        )
 
     def pending(self, namespace: str | None = None) -> list[Waiting]:
         """Return each workload that waits for accelerators, the oldest first."""
         self._require_usage()
         if namespace is None and self._tenant_view:
             namespace = self._tenant_view.namespace
-        return pending(self._state, namespace, self._wording(Audience.ANYONE))
+        return pending(self._timed_state(), namespace, self._wording(Audience.ANYONE))
+
+    def problems(self) -> list[Problem]:
+        """Return what is out of order on the nodes that have accelerator hardware."""
+        return problems(self._timed_state(), self._wording(Audience.ANYONE))
 
     def make_room(
         self,
@@ -181,7 +191,7 @@ class Snapshot:
         self._require_usage()
         if name is not None:
             return make_room_for(
-                self._state, name, self._namespace(namespace), self._wording(Audience.OWNER)
+                self._timed_state(), name, self._namespace(namespace), self._wording(Audience.OWNER)
             )
         if empties:
             return empty_nodes(self._state, nodes_to_empty(self._state, node, selector))
@@ -211,6 +221,9 @@ class Snapshot:
     def _wording(self, audience_without_names: Audience) -> Wording:
         return Wording(Audience.ADMINISTRATOR if self._shows_names else audience_without_names)
 
+    def _timed_state(self) -> ClusterState:
+        return msgspec.structs.replace(self._state, time=unix_time(self.time))
+
     def _require_usage(self) -> None:
         self.discover_usage()
 
@@ -230,14 +243,14 @@ def pods_are_forbidden(snapshot: Snapshot) -> bool:
 
 def answer_fit(snapshot: Snapshot, request: FitRequest, steps: int = MOST_STEPS) -> Fit:
     """Like `Snapshot.fit`, but for a request that is already parsed."""
-    job = request.job(snapshot._state, Effort(steps))
+    job = request.job(snapshot._timed_state(), Effort(steps))
     snapshot._require_usage()
     return fit(job, snapshot._wording(Audience.OWNER))
 
 
 def make_room_for_request(snapshot: Snapshot, request: FitRequest) -> Plan:
     snapshot._require_usage()
-    return make_room(request.job(snapshot._state))
+    return make_room(request.job(snapshot._timed_state()))
 
 
 def narrowed(snapshot: Snapshot, wanted: DeviceFilter) -> Snapshot:

@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from nodecensus.discovery.causes.wording import CauseReport
     from nodecensus.discovery.diagnosis.fit import Fit, WorkloadFit
     from nodecensus.discovery.diagnosis.pending import Waiting
+    from nodecensus.discovery.diagnosis.reported import Report
     from nodecensus.discovery.diagnosis.why import Why
     from nodecensus.discovery.jobs.evictions import Preemption
     from nodecensus.discovery.kube.nodes import Taint
     from nodecensus.discovery.moves.plan import Plan
+    from nodecensus.discovery.reports.problems import Problem
     from nodecensus.discovery.reports.summary import ModelSummary, Summary
     from nodecensus.discovery.snapshot import Snapshot
     from nodecensus.discovery.tenants.grants import Grant, Limiter, Request
@@ -50,6 +52,8 @@ __all__ = [
     "ObjectRef",
     "Plan",
     "Preemption",
+    "Problem",
+    "Report",
     "Request",
     "Snapshot",
     "Summary",
@@ -73,6 +77,8 @@ _HOMES = {
     "discovery.causes.facts": ("ObjectRef",),
     "discovery.causes.wording": ("CauseReport",),
     "discovery.diagnosis.pending": ("Waiting",),
+    "discovery.diagnosis.reported": ("Report",),
+    "discovery.reports.problems": ("Problem",),
     "discovery.diagnosis.why": ("Why",),
     "discovery.moves.plan": ("Plan",),
     "discovery.jobs.evictions": ("Preemption",),

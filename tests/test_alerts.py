@@ -32,6 +32,11 @@ CASES = {
     "held removals": ({'label_removals_held{key="k",': "12"}, "RuleMatchesNoNode"),
     "fights": ({"fights_total{": "0+1"}, "LabelFight"),
     "failed devices": ({'node_accelerators_short{node="n",model="m",': "1"}, "DevicesFailed"),
+    "a plugin that fails": (
+        {'node_problems{node="n",code="plugin-not-ready",': "1"},
+        "NodeOutOfOrder",
+    ),
+    "a cordon": ({'node_problems{node="n",code="node-cordoned",': "1"}, None),
     "pods that never fit": ({'waiting_pods{verdict="never",': "2"}, "PodsNeverFit"),
 }
 

@@ -58,6 +58,20 @@ class Driver(Row, frozen=True):
     node_types: tuple[str, ...] = ()  # The types of devices that cover all of a node's chips.
 
 
+class InstanceTypes(Row, frozen=True):
+    """A cloud's instance types that have one chip."""
+
+    counts: Mapping[str, Annotated[int, msgspec.Meta(ge=1)] | None]  # None if we don't know.
+    chip: str = ""
+
+
+class Component(Row, frozen=True):
+    """A DaemonSet that must be ready on a node before that offers devices."""
+
+    role: Literal["driver", "container runtime", "device plugin", "DRA driver", "validator"]
+    daemon_sets: tuple[Text, ...]  # Patterns of namespace/name.
+
+
 class VendorRow(Row, frozen=True):
     """Devices of one vendor that one set of labels describes.
 
@@ -89,6 +103,11 @@ class VendorRow(Row, frozen=True):
     # Other resources, by which pods request a fraction of one of these cards.
     portions: tuple[str, ...] = ()
     uncounted: tuple[str, ...] = ()  # Resources whose use of the same cards we can't count.
+    # The remaining fields serve only to find hardware that offers nothing, and to say why.
+    present_when: LabelTest = FrozenDict()  # Labels that show the hardware before any driver runs.
+    disabled_when: LabelTest = FrozenDict()  # Labels that turn the device plugin off on purpose.
+    instance_types: tuple[InstanceTypes, ...] = ()
+    components: tuple[Component, ...] = ()  # In the order in which they become ready.
 
     def __post_init__(self) -> None:
         if not self.resources and not self.drivers:

@@ -1,8 +1,10 @@
 """The built-in vendor rows. On a node with several vendors, the last gives the GPU type."""
 
+from nodecensus.discovery.accelerators import instance_types
 from nodecensus.discovery.accelerators.rows import (
     NAME,
     RESOURCE,
+    Component,
     Driver,
     Provider,
     Renamed,
@@ -33,6 +35,15 @@ def _azure(maker: str) -> Provider:
     )
 
 
+def _features(*names: str) -> dict[str, tuple[str, ...]]:
+    """Return a test of Node Feature Discovery's labels.
+
+    The PCI class 0300 is never among them, since a plain display adapter has it too.
+    """
+    return {f"feature.node.kubernetes.io/{name}": ("true",) for name in names}
+
+
+_AKS_MAKER = "kubernetes.azure.com/accelerator"
 _NVIDIA_SHARED = Renamed((f"{RESOURCE}.shared",), "shared", "-SHARED")
 _GKE_SHARING = "cloud.google.com/gke-gpu-sharing-strategy"
 _HAMI_ASCEND = f"hami.io/node-register-{NAME}"
@@ -93,6 +104,24 @@ BUILT_IN = (
                 passthrough_types=("vfio",),
             ),
         ),
+        present_when=_features("pci-10de.present", "pci-0302_10de.present")
+        | {"nvidia.com/gpu.present": ("true",), _AKS_MAKER: ("nvidia",)},
+        disabled_when={
+            "nvidia.com/gpu.deploy.operands": ("false",),
+            "nvidia.com/gpu.deploy.device-plugin": ("false",),
+        },
+        instance_types=instance_types.NVIDIA,
+        components=(
+            Component("driver", ("*/nvidia-driver-*", "*/nvidia-*gpu-driver-*")),
+            Component("container runtime", ("*/nvidia-container-toolkit*",)),
+            Component(
+                "device plugin",
+                ("*nvidia-device-plugin*", "*/nvidia-*-device-plugin*", "*hami-device-plugin"),
+            ),
+            Component("DRA driver", ("*nvidia-dra-driver*plugin", "*dra-driver-nvidia*plugin")),
+            # It waits for the device plugin, although its pod starts earlier.
+            Component("validator", ("*/nvidia-operator-validator",)),
+        ),
     ),
     VendorRow(
         vendor="nvidia.com",
@@ -123,6 +152,15 @@ BUILT_IN = (
         ),
         providers=(*_aws("amd"), _azure("amd")),
         drivers=(Driver("gpu.amd.com", "productName", ("amdgpu-partition",), "partitionProfile"),),
+        present_when=_features(
+            "amd-gpu", "amd-vgpu", "pci-0380_1002.present", "pci-1200_1002.present"
+        )
+        | {_AKS_MAKER: ("amd",)},
+        instance_types=instance_types.AMD,
+        components=(
+            Component("device plugin", ("*amd*device-plugin*",)),
+            Component("DRA driver", ("*k8s-gpu-dra-driver-kubeletplugin", "*amd*-dra-driver")),
+        ),
     ),
     VendorRow(
         vendor="intel.com",
@@ -131,6 +169,11 @@ BUILT_IN = (
         memory_labels=("intel.com/gpu.memory", "gpu.intel.com/memory"),
         count_labels=("gpu.intel.com/device.count",),
         drivers=(Driver("gpu.intel.com", "model", ("vf",), "type", "-"),),
+        present_when=_features("pci-0380_8086.present"),
+        components=(
+            Component("device plugin", ("*/intel-gpu-plugin*",)),
+            Component("DRA driver", ("*/intel-gpu-resource-driver*",)),
+        ),
     ),
     VendorRow(
         vendor="habana.ai",
@@ -141,6 +184,14 @@ BUILT_IN = (
         count_labels=("habana.ai/device.count",),
         providers=_aws("habana"),
         drivers=(Driver("gaudi.intel.com", "model"),),
+        present_when=_features("pci-1da3.present", "pci-1200_1da3.present")
+        | {"intel.feature.node.kubernetes.io/gaudi": ("true",)},
+        components=(
+            Component("driver", ("*/habana-ai-driver*",)),
+            Component("container runtime", ("*/habana-ai-runtime*",)),
+            Component("device plugin", ("*/habana*-device-plugin*",)),
+            Component("DRA driver", ("*/intel-gaudi-resource-driver*",)),
+        ),
     ),
     VendorRow(
         vendor="aws.amazon.com",
@@ -151,6 +202,12 @@ BUILT_IN = (
         drivers=(
             Driver("neuron.aws.com", type_attribute="resourceType", node_types=("neuron_node",)),
         ),
+        present_when=_features("aws-neuron"),
+        instance_types=instance_types.NEURON,
+        components=(
+            Component("device plugin", ("*neuron-device-plugin*",)),
+            Component("DRA driver", ("*neuron-dra-driver*",)),
+        ),
     ),
     VendorRow(
         vendor="google.com",
@@ -158,6 +215,10 @@ BUILT_IN = (
         product_labels=("cloud.google.com/gke-tpu-accelerator",),
         count_labels=("cloud.google.com/gke-accelerator-count",),
         drivers=(Driver("tpu.google.com", "accelerator"),),
+        components=(
+            Component("device plugin", ("*/tpu-device-plugin*",)),
+            Component("DRA driver", ("*dra-driver-google-tpu*",)),
+        ),
     ),
     VendorRow(
         vendor="huawei.com",
@@ -169,6 +230,8 @@ BUILT_IN = (
         ),
         product_labels=("node.kubernetes.io/npu.chip.name",),
         memory_labels=("mind-cluster/npu-chip-memory",),
+        present_when={"accelerator": ("huawei-Ascend*",)},
+        components=(Component("device plugin", ("*ascend-device-plugin*",)),),
         registers=(_HAMI_ASCEND,),
     ),
     VendorRow(
@@ -200,6 +263,7 @@ AFTER_THE_CONFIG = (
         resources=("cambricon.com/mlu*",),
         except_resources=("cambricon.com/mlu*.*", "cambricon.com/mlumem"),
         uncounted=("cambricon.com/*.smlu.*",),
+        components=(Component("device plugin", ("*cambricon-device-plugin*",)),),
     ),
 )
 

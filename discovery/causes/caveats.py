@@ -99,6 +99,9 @@ class Assumed(CaveatCode):
     ENOUGH_VOLUMES = (
         "there are volumes for all its pods, as a finished pod doesn't give its own back"
     )
+    ENOUGH_DEVICES = "once it is mended, {nodes} has enough devices; nothing says how many"
+    CLAIMS_WOULD_FIT = "the devices of {nodes} would satisfy its claims; none is published yet"
+    LABELS_TO_COME = "{nodes} gets the labels that the pod selects, once its driver is up"
     ANY_DRA_DEVICES = "on DRA nodes, the pod's claim takes any free devices of the model"
     NO_REQUESTS = "a replica needs no {resources}; {node} has {cpus} CPUs and {gib} GiB left"
     STRANDING = (

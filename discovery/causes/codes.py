@@ -6,7 +6,17 @@ from typing import Literal, NamedTuple
 
 Stage = Literal["admission", "queue", "scheduler", "autoscaler", "node", "container"]
 Verdict = Literal[
-    "scheduled", "gated", "refused", "unknown", "fits", "never", "preempts", "move", "wait"
+    "scheduled",
+    "gated",
+    "refused",
+    "unknown",
+    "fits",
+    "never",
+    "preempts",
+    "move",
+    "wait",
+    "scaling",
+    "broken",
 ]
 Starts = Literal[
     "now", "after-preemption", "after-scale-up", "later", "after-repair", "never", "unknown"
@@ -30,6 +40,13 @@ def _placement(message: str, remedy: str | None = None) -> CodeRow:
 def _refusal(stand_in: str, remedy: str) -> CodeRow:
     message = f"The API server refuses {{pods}}: {{reason:{stand_in}}}."
     return CodeRow("admission", "refused", message, remedy)
+
+
+def _broken(message: str, remedy: str) -> CodeRow:
+    return CodeRow("node", "broken", message, remedy)
+
+
+_OFFERS_NOTHING = "{node} has {hardware}, going by {evidence}, but offers no {resource}.{why}"
 
 
 class CauseCode(Enum):
@@ -212,6 +229,68 @@ class CauseCode(Enum):
         "Moving {pods:{count}} would make room on {nodes}.",
         "An administrator can do that with the plan that `make-room` prints.",
     )
+    NODE_STARTING = CodeRow(
+        "node",
+        "scaling",
+        "{node} joined in the last 15 minutes, and is still starting.{why}",
+        "Wait a few minutes for its driver and device plugin.",
+    )
+    PLUGIN_NOT_READY = _broken(_OFFERS_NOTHING, "An administrator can mend that pod.{hint}")
+    PLUGIN_KEPT_OFF = _broken(
+        _OFFERS_NOTHING,
+        "An administrator can change the DaemonSet, or the node's labels or taints.",
+    )
+    PLUGIN_MISSING = _broken(
+        _OFFERS_NOTHING,
+        "An administrator can install the vendor's device plugin. "
+        "If the node's image runs one itself, its log is on the node.",
+    )
+    NO_DEVICES_OFFERED = _broken(
+        _OFFERS_NOTHING, "An administrator can check the node's driver and device plugin.{hint}"
+    )
+    DEVICES_UNHEALTHY = _broken(
+        "{node} reports {count} of its {capacity} {model} as unhealthy.",
+        "An administrator can look for the fault in the node's kernel log, and reset the node.",
+    )
+    DEVICES_MISSING = _broken(
+        "{node} has {hardware}, going by {evidence}, but lists only {offered}.",
+        "An administrator can look for the lost devices in the node's kernel log.",
+    )
+    NODE_NOT_READY = _broken(
+        "{node} is not ready.", "An administrator can read its conditions, and check its kubelet."
+    )
+    NODE_CORDONED = CodeRow(
+        "node",
+        "wait",
+        "{node} is cordoned.",
+        "An administrator can lift that with `kubectl uncordon` after the maintenance.",
+    )
+    KUBELET_REJECTS = _broken(
+        "The kubelet of {node} has rejected {pods}, last {pod:one} with {reason}{message:-}",
+        "An administrator can cordon the node, and then check its device plugin and devices.",
+    )
+    STUCK_TERMINATING = _broken(
+        "{pod:A pod} is stuck terminating on {node}, and still holds its devices.",
+        "An administrator can check that pod's finalizers, and the node's kubelet.",
+    )
+    CONTAINER_FAILS = CodeRow(
+        "container",
+        "scheduled",
+        "{pod:A pod} is on {node}, but its container is {state}.",
+        "Its owner can start with: {command:kubectl describe}",
+    )
+    POD_NOT_PREPARED = CodeRow(
+        "container",
+        "scheduled",
+        "{pod:A pod} is on {node}, but can't start because of {reason}{message:-}",
+        "Its owner can check its volumes and claims, or an administrator their drivers.",
+    )
+    NODES_UNSEEN = CodeRow(
+        "scheduler",
+        "unknown",
+        "We can't tell where it would fit, as we may not read the nodes or their pods.",
+        "Ask a nodecensus server with --url, or someone who may read the whole cluster.",
+    )
     UNCHECKED = CodeRow("scheduler", "unknown", "We could not check {caveat}.")
     NOT_JUDGED = CodeRow(
         "scheduler",
@@ -246,7 +325,9 @@ STARTS: dict[Verdict, Starts] = {
     "never": "never",
     "unknown": "unknown",
     "preempts": "after-preemption",
+    "scaling": "after-scale-up",
     "move": "later",
+    "broken": "after-repair",
     "wait": "later",
     "fits": "now",
     "scheduled": "now",
@@ -255,5 +336,9 @@ STARTS: dict[Verdict, Starts] = {
 
 def verdict_of(causes: Iterable[Cause], otherwise: Verdict) -> tuple[Verdict, Starts]:
     causes = list(causes)
-    verdict = min((cause.verdict for cause in causes), key=list(STARTS).index, default=otherwise)
+    verdicts = [cause.verdict for cause in causes]
+    # A container that fails doesn't say whether the job's other pods have a node.
+    if set(verdicts) <= {"scheduled"}:
+        return otherwise, "after-repair" if causes else STARTS[otherwise]
+    verdict = min(verdicts, key=list(STARTS).index)
     return verdict, "never" if any(cause.is_permanent for cause in causes) else STARTS[verdict]

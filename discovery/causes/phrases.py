@@ -29,7 +29,7 @@ class Words(Enum):
     NO_DEVICES = "no devices"
     NO_LABEL = "no {keys:such label}"
     OWN_PODS = "its own pods"
-    SCHEDULED = "It is on {nodes}. If it isn't running, the cause is not placement."
+    SCHEDULED = "It is on {nodes}, and we see nothing that keeps it from running."
     FITS = "It fits now, on {nodes}."
     YES = "Yes: {count}."
     NO = "No: {count}."
@@ -38,6 +38,26 @@ class Words(Enum):
     WITHIN = " within {label}={value}"
     WITHIN_THE_BEST = " within {label}={value}, the best domain"
     LIMITED_BY = ", limited by {cause}"
+    # What shows a node's hardware.
+    BY_CAPACITY = "its capacity"
+    BY_LABELS = "its labels"
+    BY_TYPE = "its type {type}"
+    BY_PEERS = "the other nodes of its type {type}"
+    # Why it offers nothing, and what to do about that.
+    COMPONENT = " Its {role}, {pod:a pod on it}, is {state}."
+    NOT_READY = "not ready"
+    IN_STATE = "in {reason}"
+    RESTARTED = "in {reason} after {restarts}"
+    PLUGIN_IS_IDLE = " Its {role}, {pod:a pod on it}, is running, so the driver may be missing."
+    NO_PLUGIN_POD = " No pod of a device plugin is on it, and {why:its DaemonSet can't be read}."
+    PODS_UNSEEN = " We can't see its device plugin: {why:pods can't be read}."
+    NO_DAEMON_SET = " No DaemonSet has the name of a device plugin or DRA driver for it."
+    NO_POD_YET = " The DaemonSet {daemon_set:of its device plugin} has no pod on it."
+    KEPT_OFF = " The DaemonSet {daemon_set:of its device plugin} can't run there: {obstacle}."
+    ITS_SELECTOR = "it selects {selector}"
+    ITS_AFFINITY = "its node affinity leaves the node out"
+    ITS_TOLERATIONS = "it doesn't tolerate the taint {taint}"
+    HINT = " Start with: {command:the log of that pod}"
 
     def __call__(self, **facts: Hashable) -> "Phrase":
         return Phrase(self, tuple(facts.items()))

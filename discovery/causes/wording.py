@@ -1,6 +1,7 @@
 """Fills in the templates of causes and caveats, and hides what their reader may not be shown.
 
 In a template, `{pods:other pods}` gives the fact `pods`, or "other pods" if that fact is hidden.
+`{message:-}` gives nothing at all if it is hidden.
 """
 
 import string
@@ -16,6 +17,7 @@ from nodecensus.discovery.causes.phrases import Joined, Phrase
 from nodecensus.discovery.kube.quantity import format_amount
 
 _MOST_OBJECTS = 10  # The most objects that a report lists for one fact.
+_OMITTED = "-"
 
 
 class Audience(IntEnum):
@@ -65,7 +67,7 @@ class Wording(string.Formatter):
     def format_field(self, value: object, format_spec: str) -> str:
         match value:
             case Own() | Private() if self._is_hidden(value):
-                return format_spec or "<hidden>"
+                return "" if format_spec == _OMITTED else format_spec or "<hidden>"
             case Own(inner) | Private(inner):
                 return self.format_field(inner, format_spec)
             case Caveat():
@@ -77,7 +79,7 @@ class Wording(string.Formatter):
             case Amount(resource, amount, is_bare):
                 text = _amount_in_words(resource, amount)
                 return text.partition(" ")[0] if is_bare else text
-            case ObjectRef("Pod", namespace, name):
+            case ObjectRef("Pod" | "DaemonSet", namespace, name):
                 return f"{namespace}/{name}"
             case ObjectRef(_, _, name):
                 return name
@@ -94,6 +96,8 @@ class Wording(string.Formatter):
                 yield from self._objects_in((fact.value,))
             elif type(fact) is tuple:
                 yield from self._objects_in(fact[:_MOST_OBJECTS])
+            elif isinstance(fact, Phrase):
+                yield from self._objects_in(tuple(value for _, value in fact.facts))
             elif isinstance(fact, ObjectRef):
                 yield fact
 

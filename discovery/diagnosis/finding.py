@@ -12,7 +12,7 @@ from nodecensus.discovery.diagnosis.workload_status import (
     workload_statuses,
 )
 from nodecensus.discovery.kube.cluster import Cluster
-from nodecensus.discovery.kube.kinds import PODS, WORKLOADS, Kinds, kind_of_owner
+from nodecensus.discovery.kube.kinds import FAILED_PODS, PODS, WORKLOADS, Kinds, kind_of_owner
 from nodecensus.discovery.kube.owners import Owner
 from nodecensus.discovery.kube.ownership import owners_of
 from nodecensus.discovery.kube.pods import Pod
@@ -50,13 +50,15 @@ def find_workloads(
     statuses = workload_statuses(cluster, namespace)
     all_pods = (*cluster.waiting_pods.values(), *cluster.bound_pods())
     chains = [(pod, owners_of(cluster, pod)) for pod in all_pods if pod.namespace == namespace]
+    failed = (pod for pod in cluster.all(FAILED_PODS).values() if pod.namespace == namespace)
+    rejected = [(pod, owners_of(cluster, pod)) for pod in failed if pod.was_rejected]
     stored = {
         Owner.of(kind.name, name, kind.group): (kind, found)
         for kind in WORKLOADS
         if (found := cluster.all(kind).get(f"{namespace}/{name}"))
     }
     known = {*stored}.union(
-        *(status.owners for status in statuses), *(chain for _, chain in chains)
+        *(status.owners for status in statuses), *(chain for _, chain in chains + rejected)
     )
     of_the_kind = [owner for owner in known if _means(written, owner)]
     # As in kubectl, a name without its group means Kubernetes' own kind before any other.
@@ -78,6 +80,8 @@ def find_workloads(
         for pod, chain in chains
         if owner in chain and (owner.kind == "Pod" or not pod.is_terminating)
     ]
+    if not pods and (own := [pod for pod, chain in rejected if owner in chain]):
+        return [WorkloadStatus(namespace, [owner], rejected=own)]
     if not pods:
         raise InputError(f"{namespace}/{owner} has no pods, and wants none")
     whole = (status for status in statuses if any(pod is pods[0] for pod in status.pods))

@@ -1,6 +1,6 @@
 """What the checks share while they look at one job."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -8,7 +8,10 @@ from msgspec.structs import replace
 
 from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.causes.codes import Cause, Verdict
+from nodecensus.discovery.diagnosis.mending import mended
 from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus
+from nodecensus.discovery.health.faults import Fault, find_faults
+from nodecensus.discovery.health.stuck_pods import standing_rejections
 from nodecensus.discovery.jobs.candidates import candidate_nodes
 from nodecensus.discovery.jobs.caveats import caveats_of
 from nodecensus.discovery.jobs.outcome import Outcome
@@ -16,7 +19,7 @@ from nodecensus.discovery.jobs.pod_sets import PodSet, PodSets
 from nodecensus.discovery.jobs.stages import place_job
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.pods import Pod
-from nodecensus.discovery.kube.selector import Selector, selects
+from nodecensus.discovery.kube.selector import selects
 from nodecensus.discovery.moves.evictability import Evictability
 from nodecensus.discovery.scheduling.filters.node_unschedulable import CORDON
 from nodecensus.discovery.scheduling.trial import Trial
@@ -29,16 +32,52 @@ class Workbench:
 
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
-        self._drained: dict[tuple[Selector, ...], Trial] = {}
+        self._drained: dict[Hashable, Trial] = {}
+        self._mended: dict[Hashable, tuple[Node, ...]] = {}
 
     @cached_property
     def evictability(self) -> Evictability:
         return Evictability(self.trial)
 
-    def drained_for(self, job: PodSets) -> Trial:
+    @cached_property
+    def faults(self) -> dict[str, list[Fault]]:
+        by_node: dict[str, list[Fault]] = {}
+        for fault in find_faults(self.trial.before):
+            by_node.setdefault(fault.node, []).append(fault)
+        return by_node
+
+    @cached_property
+    def rejections(self) -> dict[str, list[Pod]]:
+        return standing_rejections(self.trial.cluster, self.trial.before.time)
+
+    def rejections_of(self, status: WorkloadStatus) -> dict[str, list[Pod]]:
+        """Return the workload's rejected pods by node, where the rejection still stands."""
+        own = {pod.key for pod in status.rejected}
+        nodes = {pod.node for pod in status.rejected if pod.node in self.rejections}
+        by_node = {
+            node: [pod for pod in self.rejections[node] if pod.key in own] for node in nodes if node
+        }
+        return {node: pods for node, pods in by_node.items() if pods}
+
+    def mended_for(self, job: PodSets, only_starting: bool = False) -> tuple[Node, ...]:
+        """Return the nodes that a repair would change, as they would then be."""
+        specs = (pod_set.replica.spec for pod_set in job.pod_sets)
+        selector = tuple(requirement for spec in specs for requirement in spec.node_selector)
+        if (selector, only_starting) not in self._mended:
+            table, nodes = self.trial.config.vendor_table(), []
+            for name, faults in self.faults.items():
+                state = self.trial.unchanged(name)
+                due = [fault for fault in faults if fault.is_starting or not only_starting]
+                if due and (node := mended(state, due, table, selector)) != state.node:
+                    nodes.append(node)
+            self._mended[selector, only_starting] = tuple(nodes)
+        return self._mended[selector, only_starting]
+
+    def drained_for(self, job: PodSets, is_mended: bool = True) -> Trial:
         """Return the cluster with all other workloads finished and all cordons lifted.
 
-        DaemonSet pods stay, and so do the pods that the job's pod affinity selects.
+        DaemonSet pods stay, and so do the pods that the job's pod affinity selects. With
+        `is_mended`, the nodes that are out of order have also been repaired.
         """
         replicas = [pod_set.replica for pod_set in job.pod_sets]
         selectors = (term.selector for replica in replicas for term in replica.spec.pod_affinity)
@@ -51,12 +90,15 @@ class Workbench:
         def stays(pod: Pod) -> bool:
             return pod.belongs_to_its_node or any(selects(wanted, pod.labels) for wanted in sought)
 
-        if sought not in self._drained:
-            self._drained[sought] = trial = self.trial.drained(stays)
+        repaired = self.mended_for(job) if is_mended else ()
+        if (sought, repaired) not in self._drained:
+            self._drained[sought, repaired] = trial = self.trial.drained(stays)
+            if repaired:
+                trial.add_node(*repaired)
             nodes = (state.node for state in trial.states(trial.nodes))
             if cordoned := [node for node in nodes if node.unschedulable]:
                 trial.add_node(*map(_uncordoned, cordoned))
-        return self._drained[sought].fork(job.trial.effort)
+        return self._drained[sought, repaired].fork(job.trial.effort)
 
 
 class Inquiry:
@@ -74,6 +116,7 @@ class Inquiry:
         """
         self.workbench, self.status, self.may_search_moves = workbench, status, may_search_moves
         self.causes: list[Cause] = []  # The causes that the checks have found so far.
+        self.needs_repair = False  # Set by a check if waiting alone would never be enough.
         self._make_job, self._memo = make_job, {} if memo is None else memo
 
     def once(self, work: Callable[["Inquiry"], T]) -> T:
@@ -104,6 +147,11 @@ class Inquiry:
         return next(
             (short for short in self.outcome.short() if not placements[short].refusal), None
         )
+
+    @property
+    def rejecting_nodes(self) -> list[str]:
+        """The nodes whose kubelet has rejected this workload's pods, and so are closed to it."""
+        return sorted(self.workbench.rejections_of(self.status)) if self.status else []
 
     def has(self, *verdicts: Verdict) -> bool:
         return any(cause.verdict in verdicts for cause in self.causes)

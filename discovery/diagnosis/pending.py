@@ -11,6 +11,7 @@ from nodecensus.discovery.causes.codes import Starts, Verdict
 from nodecensus.discovery.causes.wording import CauseReport, Wording
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.diagnosis.device_requests import device_requests
+from nodecensus.discovery.diagnosis.reported import Report
 from nodecensus.discovery.diagnosis.stored_workloads import Diagnostician
 from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus, workload_statuses
 from nodecensus.discovery.jobs.admit import IMPLICIT_CLASS
@@ -34,6 +35,7 @@ class Waiting:
     causes: tuple[CauseReport, ...] = ()  # The deciding one comes first.
     starts: Starts = "unknown"
     requests: Mapping[str, str] = field(default=FrozenDict())  # The devices of one pod.
+    reported: tuple[Report, ...] = ()
 
 
 def pending(state: ClusterState, namespace: str | None, wording: Wording) -> list[Waiting]:
@@ -81,6 +83,7 @@ def pending(state: ClusterState, namespace: str | None, wording: Wording) -> lis
                 causes=tuple(map(wording.cause, diagnosis.causes)),
                 starts=starts,
                 requests=FrozenDict({name: requests[name] for name in shown}),
+                reported=diagnostician.reported(status) if wording.shows_names else (),
             )
         )
     return rows

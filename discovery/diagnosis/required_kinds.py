@@ -1,10 +1,57 @@
 """The API kinds that a diagnosis reads. It needs many, since any running pod may have to move."""
 
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
 from nodecensus.discovery.cluster_state import ClusterState
-from nodecensus.discovery.kube.kinds import FOR_FIT, WORKLOADS, Kinds
+from nodecensus.discovery.diagnosis.finding import find_workloads
+from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus, workload_statuses
+from nodecensus.discovery.health.stuck_pods import is_starting, wants_devices
+from nodecensus.discovery.kube import kinds
+from nodecensus.discovery.kube.cluster import Cluster
+from nodecensus.discovery.kube.kinds import ApiKind, Kinds
+from nodecensus.errors import InputError
 
 
-def required_kinds_of_diagnosis(cluster_state: ClusterState) -> Kinds:
-    return tuple(
-        kind for kind in (*FOR_FIT, *WORKLOADS) if not cluster_state.cluster.was_asked_for(kind)
-    )
+def required_kinds_of_diagnosis(state: ClusterState) -> Kinds:
+    return _unread(state.cluster, (*kinds.FOR_FIT, *kinds.WORKLOADS, *kinds.FOR_HEALTH))
+
+
+def required_kinds_of_pending(state: ClusterState) -> Kinds:
+    if unread := required_kinds_of_diagnosis(state):
+        return unread
+    statuses = workload_statuses(state.cluster, None)
+    waiting = [status for status in statuses if status.waiting or status.missing]
+    return _unread(state.cluster, _events_of(waiting))
+
+
+def required_kinds_of_why(name: str, namespace: str | None, state: ClusterState) -> Kinds:
+    """Events are slow to list, so read only the reasons that can apply, in one namespace."""
+    namespace, statuses = namespace or state.default_namespace, []
+    if unread := required_kinds_of_diagnosis(state):
+        return unread
+    with suppress(InputError):  # The answer will report it.
+        statuses = find_workloads(state.cluster, name, namespace, suggests_names=False)
+    return _unread(state.cluster, (kind.within(namespace) for kind in _events_of(statuses)))
+
+
+def required_kinds_of_problems(state: ClusterState) -> Kinds:
+    starting = filter(is_starting, state.cluster.bound_pods())
+    events = kinds.START_EVENTS if any(map(wants_devices, starting)) else ()
+    return _unread(state.cluster, (*kinds.FOR_HEALTH, *events))
+
+
+def _events_of(statuses: Sequence[WorkloadStatus]) -> Kinds:
+    events: Kinds = ()
+    if any(status.waiting for status in statuses):
+        events += (kinds.SCHEDULING_EVENTS,)
+    if any(status.missing for status in statuses):
+        events += (kinds.CREATION_EVENTS,)
+    if any(is_starting(pod) for status in statuses for pod in status.asked or status.pods):
+        events += kinds.START_EVENTS
+    return events
+
+
+def _unread(cluster: Cluster, wanted: Iterable[ApiKind[Any]]) -> Kinds:
+    return tuple(kind for kind in wanted if not cluster.was_asked_for(kind))

@@ -13,9 +13,11 @@ from nodecensus.discovery.causes.facts import Own
 from nodecensus.discovery.causes.phrases import Words
 from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.cluster_state import ClusterState
-from nodecensus.discovery.diagnosis.checks import diagnose, held
+from nodecensus.discovery.diagnosis.checks import diagnose, held, kubelet, no_pods, refused
 from nodecensus.discovery.diagnosis.inquiry import Inquiry, Workbench
+from nodecensus.discovery.diagnosis.mending import close_nodes
 from nodecensus.discovery.diagnosis.references import node_refs
+from nodecensus.discovery.diagnosis.reported import Report, reported
 from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus
 from nodecensus.discovery.jobs.pod_sets import PodSets
 from nodecensus.discovery.jobs.stages import submit
@@ -66,9 +68,24 @@ class Diagnostician:
         except InputError as error:  # The fault is in a stored object, and not in the question.
             return Diagnosis(status, [cause(CauseCode.UNREADABLE, reason=Own(str(error)))])
 
+    def reported(self, status: WorkloadStatus) -> tuple[Report, ...]:
+        return reported(status, self._trial)
+
+    def diagnose_without_nodes(self, status: WorkloadStatus) -> Diagnosis:
+        """Run only the checks that need nothing beyond the workload's own namespace."""
+        inquiry = Inquiry(partial(self.job_of, status), self._workbench, status)
+        for check in (held.check, refused.reported_failure, kubelet.check, no_pods.check):
+            if not inquiry.has("gated"):
+                inquiry.causes += list(check(inquiry))
+        is_explained = any(found.verdict != "scheduled" for found in inquiry.causes)
+        if not is_explained and (status.missing or not status.is_scheduled):
+            inquiry.causes.insert(0, cause(CauseCode.NODES_UNSEEN))
+        return Diagnosis(status, inquiry.causes)
+
     def job_of(self, status: WorkloadStatus) -> PodSets:
         """Return a job of the workload's pending pods, and the pods that it has yet to create."""
         trial = self._trial.fork(Effort(self._steps_for_one, part_of=self._effort))
+        close_nodes(trial, self._workbench.rejections_of(status))
         waiting = job_of_pods(trial, status.waiting, status.lifetime)
         missing = submit(trial, Submission([status.missing] if status.missing else []))
         caveats = Caveats(waiting.caveats, missing.caveats)
@@ -76,7 +93,8 @@ class Diagnostician:
 
     def _diagnose(self, status: WorkloadStatus) -> Diagnosis:
         shapes = frozenset(Counter(shape_of(self._trial, pod) for pod in status.waiting).items())
-        memo = {} if status.missing else self._memos.setdefault((shapes, status.lifetime), {})
+        is_unique = status.missing or status.rejected
+        memo = {} if is_unique else self._memos.setdefault((shapes, status.lifetime), {})
         # Search for moves only in the budget's first half, so later workloads still get a verdict.
         may_search_moves = self._effort.left > MOST_STEPS // 2
         make_job, is_new = partial(self.job_of, status), not memo

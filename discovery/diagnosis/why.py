@@ -11,9 +11,11 @@ from nodecensus.discovery.causes.wording import CauseReport, Wording
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.diagnosis.claims import explain_claims
 from nodecensus.discovery.diagnosis.finding import find_workloads
+from nodecensus.discovery.diagnosis.reported import Report
 from nodecensus.discovery.diagnosis.stored_workloads import Diagnosis, Diagnostician
 from nodecensus.discovery.jobs.candidates import rejected_candidates
 from nodecensus.discovery.jobs.nearest import NearNode, nearest_nodes
+from nodecensus.discovery.kube.kinds import NODES
 from nodecensus.discovery.moves.for_job import make_room
 from nodecensus.discovery.moves.plan import Plan
 from nodecensus.discovery.scheduling.framework import Framework
@@ -32,6 +34,7 @@ class Why:
     assumed: tuple[str, ...] = ()
     causes: tuple[CauseReport, ...] = ()  # The deciding one comes first.
     starts: Starts = "unknown"
+    reported: tuple[Report, ...] = ()
 
 
 def why(state: ClusterState, name: str, namespace: str, wording: Wording) -> Why:
@@ -47,11 +50,12 @@ def why(state: ClusterState, name: str, namespace: str, wording: Wording) -> Why
         assumed=wording.caveats(caveats, Effect.ASSUMED),
         causes=tuple(map(wording.cause, diagnosis.causes)),
         starts=starts,
+        reported=Diagnostician(state).reported(diagnosis.status) if wording.shows_names else (),
     )
     if inquiry is None or (pod_set := inquiry.short) is None:
         return answer
     outcome = inquiry.outcome
-    if outcome.placements[pod_set].blocked:
+    if outcome.placements[pod_set].blocked or inquiry.needs_repair:
         return answer
     rejected, nearest = rejected_candidates(outcome, pod_set), nearest_nodes(outcome, pod_set)
     if not wording.shows_names:
@@ -74,6 +78,8 @@ def make_room_for(state: ClusterState, name: str, namespace: str, wording: Wordi
         return Plan(True, "It is scheduled already, and nothing has to move.")
     if any(found.code is CauseCode.UNREADABLE for found in diagnosis.causes):
         return Plan(False, diagnosis.summary(wording), is_fewest=False)
+    if not status.waiting and not status.missing:
+        return Plan(False, hopeless)  # It is a pod that the kubelet has rejected.
     if verdict == "refused":
         has_no_claims = any(found.code is CauseCode.CLAIM_REFUSED for found in diagnosis.causes)
         is_half_a_gang = status.lifetime is Lifetime.TOGETHER
@@ -83,12 +89,15 @@ def make_room_for(state: ClusterState, name: str, namespace: str, wording: Wordi
     plan = make_room(Diagnostician(state).job_of(status))
     return (
         dataclasses.replace(plan, summary=hopeless)
-        if starts == "never" and not plan.possible
+        if starts in ("never", "after-repair") and not plan.possible
         else plan
     )
 
 
 def _worst(state: ClusterState, name: str, namespace: str, wording: Wording) -> Diagnosis:
     statuses = find_workloads(state.cluster, name, namespace, wording.shows_names)
-    diagnoses = map(Diagnostician(state).diagnose, statuses)
+    diagnostician = Diagnostician(state)
+    sees_nodes = not state.cluster.is_unavailable(NODES)
+    diagnose = diagnostician.diagnose if sees_nodes else diagnostician.diagnose_without_nodes
+    diagnoses = map(diagnose, statuses)
     return min(diagnoses, key=lambda diagnosis: list(STARTS).index(diagnosis.verdict[0]))

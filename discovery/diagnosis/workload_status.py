@@ -4,7 +4,7 @@ import msgspec
 
 from nodecensus.discovery.diagnosis.missing_pods import missing_pods
 from nodecensus.discovery.kube.cluster import Cluster
-from nodecensus.discovery.kube.kinds import WORKLOADS, ApiKind, kind_of_owner
+from nodecensus.discovery.kube.kinds import FAILED_PODS, WORKLOADS, ApiKind, kind_of_owner
 from nodecensus.discovery.kube.owners import Owner, StoredWorkload
 from nodecensus.discovery.kube.ownership import owners_from, owners_of
 from nodecensus.discovery.kube.pods import Pod
@@ -27,6 +27,7 @@ class WorkloadStatus(msgspec.Struct):
     why_unreadable: str | None = None
     missing: Workload | None = None  # The workload with only the pods that it has yet to make.
     asked: list[Pod] | None = None  # Set if the question is about only these of its pods.
+    rejected: list[Pod] = []  # Its pods that a kubelet has refused to admit.
 
     @property
     def owner(self) -> Owner:
@@ -89,6 +90,11 @@ def workload_statuses(cluster: Cluster, namespace: str | None) -> list[WorkloadS
             )
             key = its_namespace, owner
             statuses.setdefault(key, WorkloadStatus(its_namespace, [owner])).pods += pods
+    for pod in cluster.all(FAILED_PODS).values():
+        if pod.was_rejected and namespace in (None, pod.namespace):
+            keys = ((pod.namespace, owner) for owner in owners_of(cluster, pod))
+            if found := next(filter(statuses.__contains__, keys), None):
+                statuses[found].rejected.append(pod)
     for status in statuses.values():
         if status.workload and status.stored:
             status.missing = missing_pods(cluster, status.workload, status.stored, status.pods)

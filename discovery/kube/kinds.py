@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, Generic, TypeVar
 
 from msgspec import field
 
 from nodecensus.discovery.kube import device_requests, pod_classes, policies, storage, volumes
 from nodecensus.discovery.kube.claims import ResourceClaim, WireResourceClaim, slim_claim
+from nodecensus.discovery.kube.daemon_sets import DaemonSet, WireDaemonSet, slim_daemon_set
+from nodecensus.discovery.kube.events import Event, WireEvent, slim_event
 from nodecensus.discovery.kube.namespaces import Namespace, WireNamespace, slim_namespace
 from nodecensus.discovery.kube.nodes import Node, WireNode, slim_node
 from nodecensus.discovery.kube.owners import Owner, StoredWorkload, WireWorkload, slim_workload
@@ -33,6 +35,9 @@ class ApiKind(Generic[T]):
     namespaced: bool = False
     field_selector: str = ""
     namespace: str | None = None  # If set, only this namespace is listed and watched.
+    # Where several rows share one API resource, this does to saved objects what the field
+    # selector does on the API server.
+    takes: Callable[[T], bool] = lambda _: True
 
     def within(self, namespace: str) -> "ApiKind[T]":
         return replace(self, namespace=namespace)
@@ -180,6 +185,39 @@ CSI_DRIVERS = ApiKind(
 CSI_NODES = ApiKind(
     "CSINode", "csinodes", storage.CsiNode, storage.WireCsiNode, storage.slim_csi_node, _STORAGE
 )
+DAEMON_SETS = ApiKind(
+    "DaemonSet", "daemonsets", DaemonSet, WireDaemonSet, slim_daemon_set, "apps", namespaced=True
+)
+FAILED_PODS = replace(
+    PODS,
+    resource="pods.failed",
+    field_selector="status.phase=Failed",
+    takes=lambda pod: pod.phase == "Failed",
+)
+
+
+def _events(reason: str, of_pods: bool = True) -> ApiKind[Event]:
+    """A busy cluster has very many Events, and a field selector can name only one reason."""
+    return ApiKind(
+        "Event",
+        f"events.{reason.lower()}",
+        Event,
+        WireEvent,
+        slim_event,
+        namespaced=True,
+        field_selector=f"reason={reason}" + ",involvedObject.kind=Pod" * of_pods,
+        takes=lambda event: event.reason == reason,
+    )
+
+
+CREATION_EVENTS = _events("FailedCreate", of_pods=False)
+SCHEDULING_EVENTS = _events("FailedScheduling")
+# The events of a bound pod whose containers the kubelet can't create yet.
+START_EVENTS = (
+    *(_events("FailedMount"), _events("FailedAttachVolume")),
+    *(_events("FailedPrepareDynamicResources"), _events("FailedCreatePodSandBox")),
+)
+EVENTS = (CREATION_EVENTS, SCHEDULING_EVENTS, *START_EVENTS)
 
 
 def _stands_for_its_parts(owner: Owner) -> bool:
@@ -234,12 +272,19 @@ FOR_FIT: Kinds = (  # `jobs/required_kinds.py` picks the ones that a given workl
     *(DEVICE_CLASSES, CLAIM_TEMPLATES),
     *FOR_VOLUMES,
 )
-KINDS: Kinds = (*FOR_FIT, *WORKLOADS)
+FOR_HEALTH: Kinds = (DAEMON_SETS, FAILED_PODS)
+KINDS: Kinds = (*FOR_FIT, *WORKLOADS, *FOR_HEALTH, *EVENTS)
 
 
 def kind_named(name: str, group: str | None) -> ApiKind[Any] | None:
     """Return the kind with this name and group. If `group` is None, the first match wins."""
     return _BY_NAME.get((name, group))
+
+
+@cache
+def rows_of(kind: ApiKind[T]) -> tuple[ApiKind[T], ...]:
+    """Return all rows for the same API resource, such as the unfinished and the failed Pods."""
+    return tuple(row for row in KINDS if (row.group, row.name) == (kind.group, kind.name))
 
 
 def kind_of_owner(owner: Owner) -> ApiKind[StoredWorkload] | None:

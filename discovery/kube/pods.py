@@ -13,7 +13,14 @@ from nodecensus.discovery.basics.sharing import interned, shared
 from nodecensus.discovery.kube.owners import OwnedMetadata, Owner
 from nodecensus.discovery.kube.pod_requests import ContainerStatus, Granted, Resources
 from nodecensus.discovery.kube.pod_spec import PodSpec, WirePodSpec, slim_pod_spec
-from nodecensus.discovery.kube.wire import Condition, Wire, decode, namespace_of, unix_time
+from nodecensus.discovery.kube.pod_trouble import (
+    TERMINATING,
+    PodCondition,
+    PodTrouble,
+    WireContainerStatus,
+    container_trouble,
+)
+from nodecensus.discovery.kube.wire import Wire, decode, namespace_of, unix_time
 
 FINISHED_PHASES = ("Succeeded", "Failed")
 MIRROR = "kubernetes.io/config.mirror"  # Marks the mirror pod of a static pod.
@@ -42,6 +49,7 @@ class Pod(msgspec.Struct, frozen=True, gc=False):
     is_ready: bool | None = None  # None if its status doesn't say.
     # How often the pod's completion index has failed, in a Job with `backoffLimitPerIndex`.
     index_failures: int | None = None
+    trouble: PodTrouble | None = None
 
     def __post_init__(self) -> None:
         # Sharing the spec here, not in the decoder, also covers a cache that the REPL has copied.
@@ -64,6 +72,11 @@ class Pod(msgspec.Struct, frozen=True, gc=False):
     @property
     def is_finished(self) -> bool:
         return self.phase in FINISHED_PHASES
+
+    @property
+    def was_rejected(self) -> bool:
+        """Tell whether its node's kubelet has refused to admit it."""
+        return self.phase == "Failed" and self.trouble is not None and self.trouble.is_rejection
 
 
 class _Annotations(Wire):
@@ -88,7 +101,7 @@ class _PodMetadata(OwnedMetadata):
     annotations: _Annotations = field(default_factory=_Annotations)
     labels: msgspec.Raw = msgspec.Raw(b"{}")
     creation_timestamp: datetime | None = None
-    deletion_timestamp: str | None = None
+    deletion_timestamp: datetime | None = None
 
 
 class _RequestMapping(Wire):
@@ -110,13 +123,15 @@ class _PodStatus(Wire):
         default_factory=_ExtendedResourceClaim
     )
     phase: str = ""
+    reason: str = ""
+    message: str = ""
     nominated_node_name: str = ""
     start_time: datetime | None = None
     resources: Resources | None = None
     allocated_resources: dict[str, str] = field(default_factory=dict)
-    conditions: tuple[Condition, ...] = ()
-    container_statuses: tuple[ContainerStatus, ...] = ()
-    init_container_statuses: tuple[ContainerStatus, ...] = ()
+    conditions: tuple[PodCondition, ...] = ()
+    container_statuses: tuple[WireContainerStatus, ...] = ()
+    init_container_statuses: tuple[WireContainerStatus, ...] = ()
 
 
 class WirePod(Wire):
@@ -150,7 +165,23 @@ def slim_pod(pod: WirePod) -> Pod:
         ),
         is_ready=_is_ready(status),
         index_failures=int(failures) if failures.isdecimal() and len(failures) < 10 else None,
+        trouble=_trouble(pod),
     )
+
+
+def _trouble(pod: WirePod) -> PodTrouble | None:
+    status = pod.status
+    if status.phase == "Failed":
+        return PodTrouble(intern(status.reason), status.message)
+    if pod.metadata.deletion_timestamp:
+        return PodTrouble(TERMINATING, time=unix_time(pod.metadata.deletion_timestamp))
+    if pod.spec.node_name:
+        return container_trouble(status.init_container_statuses + status.container_statuses)
+    for condition in status.conditions:
+        if condition.type == "PodScheduled" and condition.message:
+            reason, message = intern(condition.reason), intern(condition.message)
+            return PodTrouble(reason, message, time=unix_time(condition.last_transition_time))
+    return None
 
 
 def _is_ready(status: _PodStatus) -> bool | None:

@@ -76,6 +76,11 @@ class Trial:
         return self._effort
 
     @property
+    def before(self) -> ClusterState:
+        """The state before any pod was assumed or evicted."""
+        return self._state
+
+    @property
     def nodes(self) -> Collection[str]:
         return self._state.states.keys()
 

@@ -24,6 +24,7 @@ _SUMMARIES = {
     "make-room": "Show the fewest pods to move so that a job fits.",
     "nodes": "Show the accelerators on each node.",
     "pending": "Show the workloads that wait for accelerators.",
+    "problems": "Show what is out of order on the accelerator nodes.",
     "repl": "Open a Python prompt on the cache.",
     "run": "Run the controller, which keeps every node's labels right.",
     "serve": "Serve these answers over HTTP, with a page.",

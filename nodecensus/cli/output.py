@@ -8,7 +8,7 @@ from collections.abc import Callable
 import msgspec
 
 from nodecensus.cli.reading import Reading
-from nodecensus.terminal import UNKNOWN, printable, remark, say, table, warn
+from nodecensus.terminal import UNKNOWN, printable, remark, say, table, warn, wrapped
 from nodecensus.views.document import Document, Table
 from nodecensus.views.sorting import in_order, row_order
 
@@ -61,6 +61,18 @@ def print_table(reading: Reading, content: Table) -> None:
         say(*table_lines(reading, content))
     else:
         remark(content.if_empty)
+
+
+def print_with_prose(reading: Reading, content: Table, first_prose: str) -> None:
+    """On a screen, the columns from `first_prose` on go below their row. In a pipe they don't."""
+    if not content.rows or reading.prints_only_rows or not sys.stdout.isatty():
+        print_table(reading, content)
+        return
+    cut = content.header.index(first_prose)
+    lines = table_lines(reading, Table(content.header[:cut], [row[:cut] for row in content.rows]))
+    say(*lines[: -len(content.rows)])
+    for line, row in zip(lines[-len(content.rows) :], content.rows, strict=True):
+        say(line, *wrapped([f"  {cell}" for cell in row[cut:]]))
 
 
 def print_csv(content: Table, with_header: bool) -> None:

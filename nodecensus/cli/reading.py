@@ -30,7 +30,7 @@ from nodecensus.discovery.kube.cluster_objects import ClusterObjects
 from nodecensus.discovery.kube.kinds import KINDS, Kinds
 from nodecensus.discovery.kube.selector import Selector, parse_selector
 from nodecensus.discovery.snapshot import Snapshot, pods_are_forbidden
-from nodecensus.errors import InputError, NoAccessError
+from nodecensus.errors import ForbiddenError, InputError, NoAccessError
 from nodecensus.sources.files.documents import STANDARD_INPUT
 from nodecensus.sources.files.dumps import read_dumps
 from nodecensus.sources.files.settings import SELECTOR_VARIABLE, load_config, load_selector
@@ -89,15 +89,36 @@ class Reading:
     def ask_with_time(self, question: Question[D]) -> tuple[D, datetime | None]:
         """Also return the time that the answer is about, which for a saved cluster is not now."""
         question.check()
-        kinds = question.required_kinds()
+        question.required_kinds()  # This finds further mistakes.
         if not self.server or (question.prefers_the_cluster and not self.url):
             with suppress(NoAccessError) if self.server else nullcontext():
-                snapshot = self.snapshot_for(kinds) if callable(kinds) else self.snapshot(kinds)
+                snapshot = self._snapshot_to_answer(question)
                 if not (self.server and pods_are_forbidden(snapshot)):
                     kubectl = ("kubectl", *self.connection.for_kubectl())
                     context = RequestContext(time.time(), kubectl=kubectl)
                     return question.answer(snapshot, context), snapshot.time
         return self._ask_server(self.server or "", question), datetime.now(UTC)
+
+    def _snapshot_to_answer(self, question: Question[D]) -> Snapshot:
+        kinds = question.required_kinds()
+        try:
+            snapshot = self.snapshot_for(kinds) if callable(kinds) else self.snapshot(kinds)
+        except ForbiddenError:
+            if of_namespace := self._of_one_namespace(question):
+                return of_namespace
+            raise
+        return (pods_are_forbidden(snapshot) and self._of_one_namespace(question)) or snapshot
+
+    def _of_one_namespace(self, question: Question[D]) -> Snapshot | None:
+        """Read what a user may who is barred from the cluster, unless a server can answer them."""
+        from nodecensus.sources.listed import read_namespace
+
+        default = self.client_config.namespace
+        if self.server or (namespace := question.own_namespace(default)) is None:
+            return None
+        census = Census(self.config, namespace=default)
+        with progress() as report:
+            return self.on_cluster(lambda api: read_namespace(api, census, namespace, report))
 
     def _ask_server(self, url: str, question: Question[D]) -> D:
         from nodecensus.remote import ask_server

@@ -34,6 +34,7 @@ _KEPT_BYTES = 16 * 2**20
 _KEPT_OVERHEAD = 2**16  # Bytes allowed for an entry's key, whose size the caller controls.
 # Cache an answer for at least this multiple of its computing time, even if the cluster changes.
 _REST = 4
+_LONGEST_KEPT = 60.0  # Time alone changes some answers: a starting node becomes a stuck one.
 
 
 class Kept(NamedTuple):
@@ -87,7 +88,8 @@ class Answers:
             kept, is_stale = self._kept.get(key), bool(answer.snapshot.stale_seconds)
             if kept is None or kept.was_stale != is_stale:
                 return None
-            is_same = kept.revision == answer.revision and not is_stale and not shows_ages
+            is_recent = asked_at - kept.taken_at < _LONGEST_KEPT and not shows_ages
+            is_same = kept.revision == answer.revision and not is_stale and is_recent
             return kept if is_same or asked_at < kept.good_until else None
 
         if kept := still_good(await self._source.latest()):

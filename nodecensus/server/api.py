@@ -28,6 +28,7 @@ from nodecensus.views.job_questions import (
 from nodecensus.views.questions import (
     ExplainQuestion,
     NodesQuestion,
+    ProblemsQuestion,
     Question,
     RequestContext,
     SummaryQuestion,
@@ -37,7 +38,7 @@ from nodecensus.views.questions import (
 D = TypeVar("D", bound=Document)
 
 QUESTIONS: tuple[type[Question[Document]], ...] = (
-    *(NodesQuestion, SummaryQuestion, UsageQuestion, ExplainQuestion),
+    *(NodesQuestion, SummaryQuestion, UsageQuestion, ExplainQuestion, ProblemsQuestion),
     *(PendingQuestion, FitQuestion, WhyQuestion, MakeRoomQuestion),
 )
 

@@ -26,6 +26,7 @@ from nodecensus.service.metrics import (
     namespace_metric,
 )
 from nodecensus.views.fleet_map import startable_pods
+from nodecensus.views.problems import needs_attention
 from nodecensus.views.questions import RequestContext
 
 
@@ -48,12 +49,19 @@ def _of_the_cluster(snapshot: Snapshot, context: RequestContext) -> Reply:
     metrics = [
         *inventory_metrics(snapshot),
         *_of_free_devices(snapshot),
+        _of_problems(snapshot),
     ]
     meaning = "How long a watch has been out of contact; 0 while all are well."
     metrics.append(family("stale_seconds", meaning, {(): snapshot.stale_seconds}))
     if context.shows_names:
         metrics.append(namespace_metric(snapshot))
     return reply_of(as_text(metrics), CONTENT_TYPE)
+
+
+def _of_problems(snapshot: Snapshot) -> Metric:
+    problems = filter(needs_attention, snapshot.problems())
+    counts = Counter((problem.node, problem.code) for problem in problems)
+    return family("node_problems", "What is out of order on a node.", counts, ("node", "code"))
 
 
 def _of_free_devices(snapshot: Snapshot) -> Iterator[Metric]:

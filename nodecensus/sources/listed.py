@@ -14,7 +14,16 @@ from nodecensus.discovery.census import Census
 from nodecensus.discovery.cluster_state import RequiredKinds
 from nodecensus.discovery.kube.cluster_objects import ClusterObjects
 from nodecensus.discovery.kube.coverage import Unavailable
-from nodecensus.discovery.kube.kinds import FOR_USAGE, NODES, PODS, ApiKind, Kinds
+from nodecensus.discovery.kube.kinds import (
+    EVENTS,
+    FAILED_PODS,
+    FOR_USAGE,
+    NODES,
+    PODS,
+    WORKLOADS,
+    ApiKind,
+    Kinds,
+)
 from nodecensus.discovery.snapshot import Snapshot, state_of
 from nodecensus.errors import ClusterError, ForbiddenError, bare_errors
 from nodecensus.informers.client.api import Api
@@ -87,4 +96,19 @@ async def read_as_needed(
     while kinds:
         census.add(await read_cluster(api, kinds, report))
         kinds = required_kinds(state_of(census.snapshot()))
+    return census.snapshot()
+
+
+async def read_namespace(
+    api: Api, census: Census, namespace: str, report: Progress
+) -> Snapshot | None:
+    """Read one namespace's pods, workloads and events. Return None if even its pods are barred."""
+    kinds = tuple(kind.within(namespace) for kind in (PODS, FAILED_PODS, *WORKLOADS, *EVENTS))
+    objects = await read_cluster(api, kinds, report)
+    if isinstance(objects.coverage_of(PODS), Unavailable):
+        return None
+    # One namespace's pods say nothing about what is in use on a node.
+    unseen = Unavailable(f"we may read only the namespace {namespace}, and not the whole cluster")
+    objects.coverage |= {NODES.resource: unseen, PODS.resource: unseen}
+    census.add(objects)
     return census.snapshot()

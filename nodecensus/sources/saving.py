@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from nodecensus.discovery.kube.kinds import KINDS, NODES, ApiKind
+from nodecensus.discovery.kube.kinds import KINDS, NODES, ApiKind, rows_of
 from nodecensus.errors import ClusterError, Unreadable
 from nodecensus.informers.client.api import Api
 from nodecensus.informers.client.faults import status_of
@@ -53,7 +53,8 @@ async def save_cluster(api: Api, report: Progress) -> SavedCluster:
         except ClusterError as fault:
             if kind is NODES:
                 raise
-            saved.warnings.append(f"the dump will lack {kind.resource}: {fault}")
+            if not any(row.resource in saved.unavailable for row in rows_of(kind)):
+                saved.warnings.append(f"the dump will lack {kind.plural}: {fault}")
             # Not the error itself, which names the server and the user.
             status = f" (HTTP {status_of(fault)})" if status_of(fault) else ""
             reason = f"{kind.resource} could not be listed when the dump was made{status}"

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypedDict
 
-from nodecensus.discovery.snapshot import Snapshot
+from nodecensus.discovery.kube.kinds import Kinds
+from nodecensus.discovery.snapshot import Snapshot, state_of
 
 NONE = "<none>"
 
@@ -46,6 +47,13 @@ def common_fields(snapshot: Snapshot, *more_warnings: str) -> _Common:
         "warnings": (*snapshot.warnings, *more_warnings),
         "stale_seconds": snapshot.stale_seconds,
     }
+
+
+def unread_warnings(snapshot: Snapshot, kinds: Kinds) -> list[str]:
+    """Name those of these kinds that we tried to read, and could not."""
+    cluster = state_of(snapshot).cluster
+    unread = ", ".join(dict.fromkeys(kind.plural for kind in kinds if cluster.is_unavailable(kind)))
+    return [f"some causes may be missed, as these can't be read: {unread}"] if unread else []
 
 
 def fields_of(result: Any) -> dict[str, Any]:

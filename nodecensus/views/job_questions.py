@@ -1,15 +1,20 @@
 """The questions about jobs, which both a command and a server answer."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Self
 
 from msgspec import Meta
 from msgspec.structs import replace
 
 from nodecensus.discovery.cluster_state import RequiredKinds
+from nodecensus.discovery.config import check_namespace
 from nodecensus.discovery.diagnosis.finding import parse_name
-from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_diagnosis
+from nodecensus.discovery.diagnosis.required_kinds import (
+    required_kinds_of_diagnosis,
+    required_kinds_of_pending,
+    required_kinds_of_why,
+)
 from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.selector import parse_selector
 from nodecensus.discovery.snapshot import Snapshot, make_room_for_request
@@ -45,7 +50,7 @@ class PendingQuestion(Question[PendingDocument], frozen=True, kw_only=True):
     namespace: OnlyNamespace = None
 
     def required_kinds(self) -> RequiredKinds:
-        return required_kinds_of_diagnosis
+        return required_kinds_of_pending
 
     def answer(self, snapshot: Snapshot, context: RequestContext) -> PendingDocument:
         check_namespace_is_shown(self.namespace, context)
@@ -64,12 +69,17 @@ class WhyQuestion(Question[WhyDocument], frozen=True, kw_only=True):
 
     def check(self, most_pods: float = math.inf) -> None:
         parse_name(self.name)
+        if self.namespace:
+            check_namespace(self.namespace)
 
     def in_namespace(self, namespace: str) -> Self:
         return replace(self, namespace=self.namespace or namespace)
 
+    def own_namespace(self, default: str) -> str:
+        return self.namespace or default
+
     def required_kinds(self) -> RequiredKinds:
-        return required_kinds_of_diagnosis
+        return partial(required_kinds_of_why, self.name, self.namespace)
 
     def answer(self, snapshot: Snapshot, context: RequestContext) -> WhyDocument:
         return why_document(snapshot, self.name, self.namespace)

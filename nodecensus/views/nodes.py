@@ -2,25 +2,26 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.accelerators.node_info import Accelerator, NodeInfo
 from nodecensus.discovery.basics.spelling import listed, suggest
+from nodecensus.discovery.health.faults import find_shortfalls
 from nodecensus.discovery.kube.nodes import Taint
 from nodecensus.discovery.reports.unknown_resources import unknown_resources
 from nodecensus.discovery.snapshot import Snapshot, narrowed, state_of
 from nodecensus.errors import InputError
 from nodecensus.views.document import NONE, Document, Table, common_fields
 
-NO_NODES = "No nodes with accelerators were found."
-
 
 @dataclass(frozen=True)
 class NodesDocument(Document):
     nodes: list[NodeInfo]
+    # The nodes that have accelerator hardware, and offer none or too little of it.
+    short_nodes: tuple[str, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,9 @@ def nodes_document(
     warnings = inventory_warnings(snapshot, wanted) + _name_warnings(snapshot, names)
     if not with_usage and snapshot.usage is not None:
         nodes = list(map(_without_usage, nodes))
-    return NodesDocument(nodes, **common_fields(snapshot, *warnings))
+    short = short_nodes(snapshot, names)
+    common = common_fields(snapshot, *warnings, *short_warnings(short))
+    return NodesDocument(nodes, short_nodes=short, **common)
 
 
 def node_changes(
@@ -55,7 +58,9 @@ def node_changes(
             more = (
                 [] if number else inventory_warnings(whole, wanted) + _name_warnings(whole, names)
             )
-            yield NodeChangesDocument(changed, removed, **common_fields(snapshot, *more))
+            short = () if number else short_nodes(whole, names)
+            common = common_fields(snapshot, *more, *short_warnings(short))
+            yield NodeChangesDocument(changed, removed, short_nodes=short, **common)
         shown, last_state = nodes, state
 
 
@@ -74,7 +79,24 @@ def nodes_table(
             rows.append([info.name, model, *(cells[column] for column in columns), *labels])
     if isinstance(document, NodeChangesDocument):
         rows += [[name, NONE, *[""] * (len(header) - 2)] for name in document.removed]
-    return Table(header, rows, NO_NODES, [f"node/{row[0]}" for row in rows])
+    return Table(
+        header, rows, if_no_nodes(document.short_nodes), [f"node/{row[0]}" for row in rows]
+    )
+
+
+def short_nodes(snapshot: Snapshot, names: Sequence[str] = ()) -> tuple[str, ...]:
+    state = state_of(snapshot)
+    short = {shortfall.node.name for shortfall in find_shortfalls(state)} & state.selected.keys()
+    return tuple(sorted(short.intersection(names) if names else short))
+
+
+def short_warnings(nodes: Sequence[str]) -> list[str]:
+    warning = f"accelerators are not all offered on {listed(nodes)}; `nodecensus problems` says why"
+    return [warning] if nodes else []
+
+
+def if_no_nodes(short: Sequence[str]) -> str:
+    return "No node offers accelerators." if short else "No nodes with accelerators were found."
 
 
 def inventory_warnings(snapshot: Snapshot, wanted: DeviceFilter) -> list[str]:
@@ -123,7 +145,9 @@ def _name_warnings(snapshot: Snapshot, names: Sequence[str]) -> list[str]:
     for name in names:
         if name not in states:
             raise InputError(f"there is no node {name}{suggest(name, states)}")
-    return [f"{name} has no accelerators" for name in names if not states[name].offers]
+    short = short_nodes(snapshot, names) if names else ()
+    without = (name for name in names if not states[name].offers and name not in short)
+    return [f"{name} has no accelerators" for name in without]
 
 
 def _without_usage(info: NodeInfo) -> NodeInfo:

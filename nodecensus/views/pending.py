@@ -7,6 +7,7 @@ from datetime import datetime
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.causes.codes import Starts, Verdict
 from nodecensus.discovery.causes.wording import CauseReport
+from nodecensus.discovery.diagnosis.reported import Report
 from nodecensus.discovery.kube.kinds import WORKLOADS
 from nodecensus.discovery.snapshot import Snapshot, state_of
 from nodecensus.views.document import Age, Document, Table, common_fields, fields_of, kubectl_name
@@ -25,6 +26,7 @@ class PendingRow:
     causes: tuple[CauseReport, ...] = ()
     starts: Starts = "unknown"
     requests: Mapping[str, str] = FrozenDict()
+    reported: tuple[Report, ...] = ()
 
 
 @dataclass(frozen=True)

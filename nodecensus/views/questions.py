@@ -13,6 +13,7 @@ from nodecensus.discovery.accelerators.device_filter import DeviceFilter, device
 from nodecensus.discovery.accelerators.rows import UnitKind
 from nodecensus.discovery.cluster_state import RequiredKinds
 from nodecensus.discovery.config import check_namespace
+from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_problems
 from nodecensus.discovery.kube.kinds import FOR_INVENTORY, FOR_USAGE, Kinds
 from nodecensus.discovery.reports import usage
 from nodecensus.discovery.scheduling.trial import MOST_STEPS
@@ -21,6 +22,7 @@ from nodecensus.errors import InputError
 from nodecensus.views.document import Document
 from nodecensus.views.explain import ExplainDocument, explain_document
 from nodecensus.views.nodes import NodesDocument, nodes_document
+from nodecensus.views.problems import ProblemsDocument, problems_document
 from nodecensus.views.summary import FamiliesDocument, SummaryDocument, summary_document
 from nodecensus.views.usage import (
     UsageByDocument,
@@ -69,6 +71,10 @@ class Question(
     def in_namespace(self, namespace: str) -> Self:
         """Fill in the kubeconfig's namespace where the question needs one, for a server."""
         return self
+
+    def own_namespace(self, default: str) -> str | None:
+        """Return a namespace whose objects give a partial answer, if the cluster is barred."""
+        return None
 
     def required_kinds(self) -> Kinds | RequiredKinds:
         """Return the kinds that it needs, or how to find those beyond the kinds of usage."""
@@ -153,6 +159,21 @@ class UsageQuestion(OfDevices[UsageDocument], frozen=True, kw_only=True):
         if self.by not in (None, "node") and not context.shows_names:
             raise InputError("without --show-names, this server breaks usage down only by node")
         return usage_document(snapshot, self.wanted(), self.by, self.namespace)
+
+
+class ProblemsQuestion(Question[ProblemsDocument], frozen=True, kw_only=True):
+    """What is out of order on the nodes that have accelerators."""
+
+    route = "problems"
+    documents = (ProblemsDocument,)
+
+    name: Annotated[tuple[str, ...], Meta(description="Only these nodes.")] = ()
+
+    def required_kinds(self) -> RequiredKinds:
+        return required_kinds_of_problems
+
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> ProblemsDocument:
+        return problems_document(snapshot, self.name)
 
 
 class ExplainQuestion(Question[ExplainDocument], frozen=True, kw_only=True):

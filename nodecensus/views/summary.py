@@ -1,7 +1,7 @@
 """`summary`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, field, replace
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.accelerators.rows import UNIT_KINDS, UnitKind
@@ -16,14 +16,14 @@ from nodecensus.discovery.reports.summary import (
 from nodecensus.discovery.snapshot import Snapshot, narrowed, state_of
 from nodecensus.errors import UnknownUsageError
 from nodecensus.views.document import Document, Table, common_fields, fields_of
-from nodecensus.views.nodes import NO_NODES, inventory_warnings
+from nodecensus.views.nodes import if_no_nodes, inventory_warnings, short_nodes, short_warnings
 
 CAUSE_MARKS = {"not_ready": "n", "cordoned": "c", "tainted": "t", "stranded": "s"}  # In the bars.
 
 
 @dataclass(frozen=True)
 class SummaryDocument(Summary, Document):
-    pass
+    short_nodes: tuple[str, ...] = field(default=(), kw_only=True)  # As in NodesDocument.
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,14 @@ def summary_document(
     states, typical = cluster_state.selected.values(), TypicalPods(cluster_state, cpu, memory)
     # The counts of nodes are the cluster's, whichever devices are shown.
     summary = replace(summarize(states, typical), accelerator_nodes=len(snapshot.nodes))
-    common = common_fields(snapshot, *inventory_warnings(snapshot, wanted))
+    short = short_nodes(snapshot)
+    common = common_fields(snapshot, *inventory_warnings(snapshot, wanted), *short_warnings(short))
     if by_family:
         families = summarize_families(states, typical)
-        return FamiliesDocument(**fields_of(summary), families=families, **common)
-    return SummaryDocument(**fields_of(summary), **common)
+        return FamiliesDocument(
+            **fields_of(summary), families=families, short_nodes=short, **common
+        )
+    return SummaryDocument(**fields_of(summary), short_nodes=short, **common)
 
 
 def shortfall(document: SummaryDocument, required: int, wanted: DeviceFilter) -> str | None:
@@ -65,7 +68,11 @@ def shortfall(document: SummaryDocument, required: int, wanted: DeviceFilter) ->
 
 
 def summary_table(document: SummaryDocument, wide: bool) -> Table:
-    if_empty = "No such devices were found." if document.accelerator_nodes else NO_NODES
+    if_empty = (
+        "No such devices were found."
+        if document.accelerator_nodes
+        else if_no_nodes(document.short_nodes)
+    )
     if isinstance(document, FamiliesDocument):
         header = ["FAMILY", "GB", "KIND", "TOTAL", "ALLOCATED", "AVAILABLE"]
         return Table(header, [astuple(row)[: len(header)] for row in document.families], if_empty)

@@ -8,9 +8,17 @@ from nodecensus.discovery.causes.facts import Amount
 from nodecensus.discovery.causes.wording import CauseReport, Wording
 from nodecensus.discovery.diagnosis.why import Why
 from nodecensus.discovery.jobs.nearest import NearNode
+from nodecensus.discovery.kube.kinds import EVENTS, FOR_HEALTH
 from nodecensus.discovery.kube.quantity import parse_milli, scheduler_amount
 from nodecensus.discovery.snapshot import Snapshot
-from nodecensus.views.document import Document, caveat_lines, common_fields, fields_of, section
+from nodecensus.views.document import (
+    Document,
+    caveat_lines,
+    common_fields,
+    fields_of,
+    section,
+    unread_warnings,
+)
 
 _HEADLINES = {
     "scheduled": "it has a node",
@@ -21,6 +29,8 @@ _HEADLINES = {
     "never": "the cluster can't run it as it is",
     "preempts": "the scheduler is making room",
     "move": "it would run if other pods moved",
+    "scaling": "a node is on its way",
+    "broken": "something is out of order",
     "wait": "there is no room for it yet",
 }
 _WAYS_OUT = ("preemption", "movable-pods")
@@ -41,7 +51,8 @@ class WhyDocument(Why, Document):
 
 
 def why_document(snapshot: Snapshot, name: str, namespace: str | None) -> WhyDocument:
-    return WhyDocument(**fields_of(snapshot.why(name, namespace)), **common_fields(snapshot))
+    why, unread = snapshot.why(name, namespace), unread_warnings(snapshot, (*FOR_HEALTH, *EVENTS))
+    return WhyDocument(**fields_of(why), **common_fields(snapshot, *unread))
 
 
 def why_lines(why: Why) -> Iterator[str]:
@@ -58,6 +69,8 @@ def why_lines(why: Why) -> Iterator[str]:
     yield from section("Also:", (*map(_with_remedy, further), *why.claims))
     if why.verdict != "never":  # Then the pods that run today are beside the point.
         yield from section("Nearest nodes:", _nearest_lines(why.nearest))
+    said = (f"{report.reason}: {report.message}" for report in why.reported)
+    yield from section("The cluster reports:", said)
     yield from caveat_lines(why.unchecked, why.assumed)
 
 

@@ -5,8 +5,9 @@ import json
 from nodecensus.discovery.census import Census
 from nodecensus.discovery.kube.cluster_objects import ClusterObjects
 from nodecensus.discovery.kube.coverage import Unavailable
-from nodecensus.discovery.kube.kinds import KINDS
+from nodecensus.discovery.kube.kinds import KINDS, rows_of
 from nodecensus.discovery.kube.selector import parse_selector
+from nodecensus.errors import Unreadable
 from nodecensus.sandbox.manifests import node, pod
 from nodecensus.sources.files.settings import load_config
 
@@ -64,7 +65,16 @@ def objects_of(*manifests, unread=None):
     """`unread` gives the reason for each resource that is unavailable."""
     objects = ClusterObjects()
     for kind in KINDS:
-        objects.add(kind, [slim(each) for each in manifests if BY_NAME[each["kind"]] is kind])
+        found = [slim(each) for each in manifests if kind in rows_of(BY_NAME[each["kind"]])]
+        is_first = kind is rows_of(kind)[0]
+        objects.add(
+            kind,
+            [
+                each
+                for each in found
+                if (is_first if type(each) is Unreadable else kind.takes(each))
+            ],
+        )
     objects.coverage |= {resource: Unavailable(why) for resource, why in (unread or {}).items()}
     return objects
 

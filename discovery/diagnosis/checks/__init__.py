@@ -3,31 +3,40 @@
 from nodecensus.discovery.causes.codes import Cause, Verdict
 from nodecensus.discovery.diagnosis.checks import (
     held,
+    kubelet,
     movable_pods,
     never_fits,
     no_pods,
     no_room,
+    out_of_order,
     preemption,
     refused,
     rollout,
+    silent_dra_driver,
     unchecked,
 )
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
 
-# The checks follow the stages of a job. Each may read the causes that earlier checks found.
+# Each check may read the causes that earlier checks found.
 CHECKS = (
     held.check,
     refused.check,
+    kubelet.check,
     no_pods.check,
     preemption.check,
+    silent_dra_driver.check,
     never_fits.check,
+    out_of_order.check,
     rollout.check,
     no_room.check,
     movable_pods.check,
     unchecked.check,
 )
-# The deciding cause is reported first. Preemption and moves are remedies, so they come last.
-_ORDER: tuple[Verdict, ...] = ("gated", "refused", "never", "unknown", "wait", "preempts", "move")
+# The deciding cause is reported first. Preemption and moves are remedies, so they come late.
+_ORDER: tuple[Verdict, ...] = (
+    *("gated", "refused", "never", "unknown", "scaling", "broken", "wait"),
+    *("preempts", "move", "scheduled"),
+)
 
 
 def diagnose(inquiry: Inquiry) -> list[Cause]:
@@ -35,4 +44,7 @@ def diagnose(inquiry: Inquiry) -> list[Cause]:
         inquiry.causes += list(check(inquiry))
         if inquiry.has("gated"):  # A queue may still change the pods, so we can't judge them yet.
             break
-    return sorted(inquiry.causes, key=lambda cause: _ORDER.index(cause.verdict))
+    causes = sorted(inquiry.causes, key=lambda cause: _ORDER.index(cause.verdict))
+    if inquiry.has("move"):  # The job can then run without the repair.
+        causes.sort(key=lambda cause: cause.verdict == "broken")
+    return causes

@@ -1,4 +1,4 @@
-"""Checks whether the job would fail to fit even after every other workload has finished."""
+"""Checks whether the job would not fit even with all others finished and all nodes repaired."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
@@ -8,6 +8,7 @@ from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.causes.caveats import Caveat, Caveats, Effect, Undecided
 from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.diagnosis.mending import close_nodes
 from nodecensus.discovery.diagnosis.shortage import why_it_never_fits
 from nodecensus.discovery.jobs.candidates import rules_against
 from nodecensus.discovery.jobs.caveats import note_choices
@@ -23,12 +24,18 @@ from nodecensus.discovery.workloads.roles import Lifetime
 def check(inquiry: Inquiry) -> Iterable[Cause]:
     if (
         inquiry.outcome.is_complete
-        or inquiry.has("preempts")
+        or inquiry.has("preempts", "broken", "scaling")
         or inquiry.caveats.of(Effect.UNDECIDED)
     ):
         return ()
     staying = inquiry.status.staying if inquiry.status else ()
     return _causes(inquiry, staying) if staying else inquiry.once(_causes)
+
+
+def fits_by_waiting(inquiry: Inquiry) -> bool:
+    """Tell whether the job would fit once other workloads finish, with no node repaired."""
+    job = with_pods_staying(inquiry, inquiry.status.staying if inquiry.status else (), False)
+    return all(inquiry.place(part).is_complete for part in _parts_that_run_at_once(job))
 
 
 def _causes(inquiry: Inquiry, staying: Sequence[Pod] = ()) -> list[Cause]:
@@ -47,9 +54,11 @@ def _causes(inquiry: Inquiry, staying: Sequence[Pod] = ()) -> list[Cause]:
     return []
 
 
-def with_pods_staying(inquiry: Inquiry, staying: Sequence[Pod]) -> PodSets:
+def with_pods_staying(inquiry: Inquiry, staying: Sequence[Pod], is_mended: bool = True) -> PodSets:
     """Return the job on a drained cluster where, of its own pods, only `staying` still run."""
-    trial = inquiry.workbench.drained_for(inquiry.job)
+    trial = inquiry.workbench.drained_for(inquiry.job, is_mended)
+    if not is_mended:
+        close_nodes(trial, inquiry.rejecting_nodes)
     by_shape: dict[Hashable, list[Pod]] = {}
     for pod in staying:
         if pod.node in trial.nodes and pod not in trial.pods_on(pod.node or ""):

@@ -5,13 +5,20 @@ from collections.abc import Iterator
 from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
 from nodecensus.discovery.causes.facts import Private
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.diagnosis.reported import creation_events
 
 
 def check(inquiry: Inquiry) -> Iterator[Cause]:
     status = inquiry.status
-    if status is None or status.pods or inquiry.has("refused"):
+    if status is None or status.pods or inquiry.has("refused", "broken"):
         return
-    if status.owner.kind != "CronJob":  # A CronJob normally has no pods between its runs.
+    events = creation_events(status, inquiry.workbench.trial)
+    # We check quotas ourselves, so an event about one that is free again is out of date.
+    if events and "exceeded quota" not in events[-1].message:
+        yield cause(
+            CauseCode.CREATION_FAILED, is_permanent=True, reason=Private(events[-1].message)
+        )
+    elif status.owner.kind != "CronJob":  # A CronJob normally has no pods between its runs.
         yield cause(CauseCode.NO_PODS)
         if status.stored and status.stored.condition:
             yield cause(CauseCode.REPORTED_CONDITION, condition=Private(status.stored.condition))

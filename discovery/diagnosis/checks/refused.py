@@ -25,8 +25,14 @@ _OF_ITS_OWN_SPEC = (CauseCode.MISSING_CLASS, CauseCode.INVALID_POD)
 def check(inquiry: Inquiry) -> Iterator[Cause]:
     causes = [*_refused_pods(inquiry), *_refused_claims(inquiry)]
     yield from {found.code: found for found in causes}.values()
+    if not causes:
+        yield from reported_failure(inquiry)
+
+
+def reported_failure(inquiry: Inquiry) -> Iterator[Cause]:
+    """Yield what the workload's status says, if its controller can't create pods."""
     status = inquiry.status
-    if not causes and status and status.asked is None and status.stored and status.stored.failure:
+    if status and status.asked is None and status.stored and status.stored.failure:
         failure = status.stored.failure
         is_permanent = "exceeded quota" not in failure  # This is the API server's wording.
         yield cause(CauseCode.CREATION_FAILED, is_permanent=is_permanent, reason=Private(failure))

@@ -17,7 +17,7 @@ def check(inquiry: Inquiry) -> Iterator[Cause]:
         not status
         or not status.old_pods
         or inquiry.outcome.placed
-        or inquiry.has("never", "preempts")
+        or inquiry.has("never", "preempts", "broken", "scaling")
     ):
         return
     trial = inquiry.job.trial.fork(frees_claims=True)

@@ -10,7 +10,11 @@ from nodecensus.discovery.kube.pod_spec import DEFAULT_SCHEDULER
 
 def check(inquiry: Inquiry) -> Iterator[Cause]:
     status, is_complete = inquiry.status, inquiry.outcome.is_complete
-    if inquiry.has("refused", "never") or (is_complete and status and status.is_scheduled):
+    if (
+        inquiry.has("refused", "never")
+        or inquiry.needs_repair
+        or (is_complete and status and status.is_scheduled)
+    ):
         return
     deciding = [] if is_complete else inquiry.caveats.of(Effect.UNDECIDED)
     # An unchecked rule can only restrict, so `wait` stands unless the job uses another scheduler.

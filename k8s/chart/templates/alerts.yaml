@@ -57,6 +57,15 @@ spec:
           annotations:
             summary: The node {{ "{{ $labels.node }}" }} is short of {{ "{{ $value }} {{ $labels.model }}" }}.
         {{- if (.Values.server).enabled }}
+        - alert: NodecensusNodeOutOfOrder
+          # A cordon is a choice, a pod's own trouble is its owner's, and failed devices alert above.
+          expr: >-
+            max by (node, code) (nodecensus_node_problems{ {{- $job -}} ,
+            code!~"node-cordoned|container-fails|pod-not-prepared|devices-unhealthy"}) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: The node {{ "{{ $labels.node }}" }} has the problem {{ "{{ $labels.code }}" }}. `nodecensus problems` says more.
         - alert: NodecensusPodsNeverFit
           expr: max(nodecensus_waiting_pods{ {{- $job -}} , verdict="never"}) > 0
           for: 1h

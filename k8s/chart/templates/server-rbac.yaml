@@ -11,13 +11,13 @@ metadata:
   {{- include "nodecensus.serverMetadata" . | nindent 2 }}
 rules:
   {{- range $group, $resources := dict
-    "" "nodes, pods, namespaces, resourcequotas, limitranges, persistentvolumeclaims, persistentvolumes"
+    "" "nodes, pods, events, namespaces, resourcequotas, limitranges, persistentvolumeclaims, persistentvolumes"
     "resource.k8s.io" "resourceslices, resourceclaims, resourceclaimtemplates, deviceclasses, devicetaintrules"
     "storage.k8s.io" "storageclasses, csidrivers, csinodes"
     "scheduling.k8s.io" "priorityclasses"
     "node.k8s.io" "runtimeclasses"
     "policy" "poddisruptionbudgets"
-    "apps" "deployments, replicasets, statefulsets"
+    "apps" "daemonsets, deployments, replicasets, statefulsets"
     "batch" "jobs, cronjobs"
     "leaderworkerset.x-k8s.io" "leaderworkersets"
     "jobset.x-k8s.io" "jobsets"

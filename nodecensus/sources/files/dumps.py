@@ -13,6 +13,7 @@ from nodecensus.discovery.kube.cluster_objects import ClusterObjects
 from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import (
     CLAIMS,
+    FAILED_PODS,
     KINDS,
     NODES,
     PODS,
@@ -21,6 +22,7 @@ from nodecensus.discovery.kube.kinds import (
     ApiKind,
     Kinds,
     kind_named,
+    rows_of,
 )
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.wire import Wire, as_datetime, decode, namespace_of, unix_time
@@ -69,7 +71,7 @@ def read_dumps(paths: Sequence[StrPath], kinds: Kinds = KINDS) -> ClusterObjects
         objects.warnings.append(f"skipped files with no Kubernetes objects: {listed(passed_over)}")
     if invalid:
         objects.warnings.append(
-            f"skipped invalid files of kinds that we don't read: {listed(invalid)}"
+            f"skipped invalid files of kinds that no count depends on: {listed(invalid)}"
         )
     return objects
 
@@ -99,9 +101,15 @@ class Dump:
                 # A manifest that lies in the same folder is no evidence that nothing runs.
                 self._found.setdefault(None, {})
                 continue
-            objects = self._found.setdefault(kind, {})
-            if found:
-                objects[found.key] = _newest(objects.get(found.key), found)
+            for row in rows_of(kind) if kind else (None,):
+                objects = self._found.setdefault(row, {})
+                # An unreadable object is reported once, under the first row.
+                if (
+                    row
+                    and found
+                    and (row is kind if isinstance(found, Unreadable) else row.takes(found))
+                ):
+                    objects[found.key] = _newest(objects.get(found.key), found)
 
     def is_empty(self) -> bool:
         return not self._found
@@ -113,6 +121,8 @@ class Dump:
         for kind in kinds:
             if kind is NODES or kind in self._found:
                 objects.add(kind, self._found.get(kind, {}).values())
+        if self._head and self._head.time is None:  # Such an older dump left out the failed pods.
+            objects.coverage.pop(FAILED_PODS.resource, None)
         if PODS in kinds:
             self._cover_pods(objects)
         self._cover_dra(objects)

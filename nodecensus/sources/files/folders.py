@@ -4,10 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from nodecensus.discovery.kube.kinds import KINDS, kind_named
+from nodecensus.discovery.kube.kinds import FOR_FIT, WORKLOADS, kind_named
 from nodecensus.errors import InputError
 from nodecensus.sources.files.documents import CutShortError, StrPath
 
+# Without the other kinds, such as Events, an answer only has less detail.
+_NEEDED = (*FOR_FIT, *WORKLOADS)
 _SUFFIXES = (".json", ".yaml", ".yml")
 # Of a file that didn't parse, only its text can tell whether it was meant to hold objects.
 _KIND_OF_OURS = re.compile(rb"""\bkind["']?: *["']?(\w*List|Node|Pod|Resource\w+|Status)\b""", re.I)
@@ -65,15 +67,15 @@ def _start_shows_another_kind(start: bytes) -> bool | None:
     if not (kind := fields.get("kind", "").removesuffix("List")):
         return None
     group = fields["apiVersion"].rpartition("/")[0] if "apiVersion" in fields else None
-    return kind[0].isupper() and kind_named(kind, group) is None
+    return kind[0].isupper() and kind_named(kind, group) not in _NEEDED
 
 
 def _name_shows_another_kind(name: str) -> bool | None:
     """Return None if it is not the name of a resource."""
     if qualified := _QUALIFIED_RESOURCE.fullmatch(name):
-        return qualified.groups() not in {(kind.plural, kind.group) for kind in KINDS}
+        return qualified.groups() not in {(kind.plural, kind.group) for kind in _NEEDED}
     word = re.sub(r"[-_]", "", name.lower())
-    if any(word == kind.plural for kind in KINDS):
+    if any(word == kind.plural for kind in _NEEDED):
         return False
     return True if _OTHER_RESOURCES.fullmatch(word) else None
 

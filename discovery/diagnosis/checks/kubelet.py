@@ -1,0 +1,27 @@
+"""Checks the workload's pods that got a node: the kubelet rejected them, or they can't start."""
+
+from collections.abc import Iterator
+
+from nodecensus.discovery.causes.codes import Cause
+from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.health.stuck_pods import (
+    events_by_object,
+    rejection_cause,
+    why_it_cannot_start,
+)
+
+_MOST_NODES = 3
+
+
+def check(inquiry: Inquiry) -> Iterator[Cause]:
+    if (status := inquiry.status) is None:
+        return
+    # If a replacement is waiting for a node, the other checks judge that pod.
+    if status.rejected and not status.waiting and (status.missing or not status.pods):
+        nodes = sorted({pod.node or "" for pod in status.rejected})
+        inquiry.needs_repair = True
+        for node in nodes[:_MOST_NODES]:
+            yield rejection_cause(node, (pod for pod in status.rejected if pod.node == node))
+    events = inquiry.workbench.trial.derived(events_by_object)
+    causes = (why_it_cannot_start(pod, events) for pod in status.asked or status.pods)
+    yield from {found.code: found for found in causes if found}.values()

@@ -1,0 +1,102 @@
+"""Checks whether the job would fit once a node has started, or has been repaired."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from nodecensus.discovery.causes.caveats import Assumed, Effect
+from nodecensus.discovery.causes.codes import Cause, CauseCode
+from nodecensus.discovery.diagnosis.checks.never_fits import fits_by_waiting
+from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.health.faults import Fault
+from nodecensus.discovery.health.stuck_pods import rejection_cause
+from nodecensus.discovery.kube.nodes import Node
+
+_MOST_FAULTS = 3  # `problems` lists them all.
+# Mending these frees no device. A cordon is a choice, and has a cause of its own.
+_NO_HELP = (
+    *(CauseCode.NODE_CORDONED, CauseCode.KUBELET_REJECTS),
+    *(CauseCode.CONTAINER_FAILS, CauseCode.POD_NOT_PREPARED),
+)
+
+
+def check(inquiry: Inquiry) -> Iterable[Cause]:
+    is_settled = inquiry.outcome.is_complete or inquiry.has(
+        "never", "preempts", "refused", "broken", "scaling"
+    )
+    if is_settled or inquiry.caveats.of(Effect.UNDECIDED):
+        return ()
+    if not inquiry.workbench.faults and not inquiry.rejecting_nodes:
+        return ()
+    has_own_state = inquiry.status and (inquiry.status.staying or inquiry.rejecting_nodes)
+    causes, inquiry.needs_repair = _causes(inquiry) if has_own_state else inquiry.once(_causes)
+    return causes
+
+
+def _causes(inquiry: Inquiry) -> tuple[list[Cause], bool]:
+    """Return the faults that are in the job's way, and whether only a repair can help."""
+    workbench, job = inquiry.workbench, inquiry.job
+    needs_repair = not fits_by_waiting(inquiry)
+    for only_starting in (True, False):
+        nodes = workbench.mended_for(job, only_starting)
+        if (nodes or not only_starting) and (
+            used := _used_once_mended(inquiry, nodes, only_starting)
+        ):
+            return _faults_on(inquiry, used, nodes, only_starting), needs_repair
+    if not needs_repair:
+        return [], False
+    # It needs both a repair and room that other pods hold.
+    drained = replace(job, trial=workbench.drained_for(job))
+    used = list(inquiry.place(drained).pods_by_node())
+    causes = _faults_on(inquiry, used, workbench.mended_for(job), only_starting=False)
+    return causes, bool(causes)
+
+
+def _used_once_mended(inquiry: Inquiry, nodes: Sequence[Node], only_starting: bool) -> list[str]:
+    """Return the nodes that the job would get, or nothing if it still would not fit."""
+    workbench, trial = inquiry.workbench, inquiry.job.trial.fork(frees_claims=True)
+    reopened = [] if only_starting else inquiry.rejecting_nodes
+    known = (name for name in reopened if name in trial.nodes)
+    changed = {name: workbench.trial.unchanged(name).node for name in known}
+    changed |= {node.name: node for node in nodes}
+    if changed:
+        trial.add_node(*changed.values())
+        trial.effort.spend(len(trial.nodes))
+    faults = (fault for on_node in workbench.faults.values() for fault in on_node)
+    stuck = [fault.pod for fault in faults if fault.cause.code is CauseCode.STUCK_TERMINATING]
+    for pod in filter(None, () if only_starting else stuck):
+        trial.evict(pod)
+    if not changed and not stuck:
+        return []
+    outcome = inquiry.place(replace(inquiry.job, trial=trial))
+    return list(outcome.pods_by_node()) if outcome.is_complete else []
+
+
+def _faults_on(
+    inquiry: Inquiry, used: Sequence[str], mended: Sequence[Node], only_starting: bool
+) -> list[Cause]:
+    workbench = inquiry.workbench
+    faults = [
+        fault
+        for name in sorted(used)
+        for fault in workbench.faults.get(name, ())
+        if fault.cause.code not in _NO_HELP and (fault.is_starting or not only_starting)
+    ]
+    # A node that is starting is no reason to wait if the job also needs one that is broken.
+    faults = [fault for fault in faults if not fault.is_starting] or faults
+    _note_assumptions(inquiry, faults, mended)
+    rejections = workbench.rejections_of(inquiry.status) if inquiry.status else {}
+    rejected = [rejection_cause(name, rejections[name]) for name in used if name in rejections]
+    return [*rejected, *(fault.cause for fault in faults)][:_MOST_FAULTS]
+
+
+def _note_assumptions(inquiry: Inquiry, faults: Sequence[Fault], mended: Sequence[Node]) -> None:
+    if uncounted := [fault.node for fault in faults if fault.hardware and not fault.hardware.units]:
+        inquiry.caveats.add(Assumed.ENOUGH_DEVICES, nodes=tuple(uncounted))
+    names, before = {fault.node for fault in faults}, inquiry.workbench.trial.unchanged
+    if relabelled := [
+        node.name
+        for node in mended
+        if node.name in names and node.labels != before(node.name).node.labels
+    ]:
+        inquiry.caveats.add(Assumed.LABELS_TO_COME, nodes=tuple(relabelled))

@@ -1,0 +1,68 @@
+"""What the cluster's own controllers last said about a workload, word for word."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus
+from nodecensus.discovery.health.stuck_pods import events_by_object, events_of, start_events
+from nodecensus.discovery.kube.cluster import Cluster
+from nodecensus.discovery.kube.events import Event
+from nodecensus.discovery.kube.kinds import CREATION_EVENTS, kind_of_owner
+from nodecensus.discovery.kube.owners import Owner
+from nodecensus.discovery.kube.ownership import owners_from
+from nodecensus.discovery.kube.wire import as_datetime, namespace_of
+from nodecensus.discovery.scheduling.trial import Trial
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    source: str  # Such as default-scheduler, kubelet or job-controller.
+    reason: str
+    message: str
+    time: datetime | None
+
+
+def reported(status: WorkloadStatus, trial: Trial) -> tuple[Report, ...]:
+    """Return the last report of each source and reason, the newest first."""
+    said = sorted(_all_said(status, trial), key=lambda report: report.time or as_datetime(0))
+    last = {(report.source, report.reason): report for report in said}
+    # The scheduler writes the same text into an event and into the pod's condition.
+    by_message = {report.message: report for report in said if report in last.values()}
+    return tuple(reversed(by_message.values()))
+
+
+def creation_events(status: WorkloadStatus, trial: Trial) -> list[Event]:
+    """Return the events in which the workload, or a part of it, can't create pods."""
+    return trial.derived(_creation_events_by_owner).get((status.namespace, status.owner), [])
+
+
+def _all_said(status: WorkloadStatus, trial: Trial) -> Iterator[Report]:
+    by_object = trial.derived(events_by_object)
+    events = list(creation_events(status, trial)) if status.missing else []
+    for pod in status.asked or status.pods:
+        events += start_events(pod, by_object) if pod.node else events_of(pod, by_object)
+        if pod.node is None and (trouble := pod.trouble):
+            yield _report(pod.spec.scheduler, trouble.reason, trouble.message, trouble.time)
+    for pod in status.rejected if status.missing or not status.is_scheduled else ():
+        if trouble := pod.trouble:
+            yield _report("kubelet", trouble.reason, trouble.message, pod.started or pod.created)
+    for event in events:
+        yield _report(event.source, event.reason, event.message, event.time)
+
+
+def _report(source: str, reason: str, message: str, time: float | None) -> Report:
+    return Report(source, reason, message, None if time is None else as_datetime(time))
+
+
+def _creation_events_by_owner(cluster: Cluster) -> dict[tuple[str, Owner], list[Event]]:
+    by_owner: dict[tuple[str, Owner], list[Event]] = {}
+    for event in sorted(cluster.all(CREATION_EVENTS).values(), key=lambda event: event.time or 0):
+        namespace, about = namespace_of(event.key), Owner(event.object_kind, event.object_name)
+        kind = kind_of_owner(about)
+        stored = cluster.all(kind).get(f"{namespace}/{about.name}") if kind else None
+        if stored and stored.uid and event.object_uid not in ("", stored.uid):
+            continue  # It is about an earlier object of that name.
+        for owner in owners_from(cluster, namespace, about, {}):
+            by_owner.setdefault((namespace, owner), []).append(event)
+    return by_owner

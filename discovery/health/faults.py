@@ -1,0 +1,149 @@
+"""The one list of what is out of order on the accelerator nodes."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
+from nodecensus.discovery.causes.facts import ObjectRef
+from nodecensus.discovery.causes.phrases import Words
+from nodecensus.discovery.cluster_state import ClusterState
+from nodecensus.discovery.health import stuck_pods
+from nodecensus.discovery.health.components import component_pods, ref_of, why_it_offers_nothing
+from nodecensus.discovery.health.hardware import Hardware, Shortfall, shortfalls
+from nodecensus.discovery.kube.kinds import SLICES
+from nodecensus.discovery.kube.nodes import Node
+from nodecensus.discovery.kube.pods import Pod
+
+_STARTING_SECONDS = 15 * 60
+
+
+class Fault(NamedTuple):
+    node: str
+    cause: Cause
+    devices: int | None  # How many it puts out of use. None if we don't know.
+    hardware: Hardware | None = None  # Set if the node lacks devices, and not only their health.
+    pod: Pod | None = None  # Set if this pod holds the devices.
+
+    @property
+    def is_starting(self) -> bool:
+        return self.cause.code is CauseCode.NODE_STARTING
+
+
+def find_faults(state: ClusterState) -> list[Fault]:
+    """Return the faults of all nodes that have accelerator hardware, sorted by node."""
+    short: dict[str, list[Shortfall]] = {}
+    for shortfall in find_shortfalls(state):
+        short.setdefault(shortfall.node.name, []).append(shortfall)
+    rejections = stuck_pods.standing_rejections(state.cluster, state.time)
+    events = stuck_pods.events_by_object(state.cluster)
+    faults: list[Fault] = []
+    for name, node_state in state.states.items():
+        if not node_state.offers and name not in short:
+            continue
+        node, lacks = node_state.node, short.get(name, [])
+        rejected = list(filter(stuck_pods.wants_devices, rejections.get(name, ())))
+        is_new = _is_new(node, state.time) and not rejected
+        faults += (_of_shortfall(state, shortfall, is_new) for shortfall in lacks)
+        faults += _of_devices(
+            node_state, {lack.hardware.row.vendor for lack in lacks if not lack.offered}
+        )
+        if not node.ready or node.unschedulable:
+            faults += _of_node(node_state, is_new, has_shortfall=bool(lacks))
+        if rejected:
+            faults.append(Fault(name, stuck_pods.rejection_cause(name, rejected), None))
+        faults += _of_holders(state, node_state, events)
+    return sorted(faults, key=lambda fault: fault.node)
+
+
+def find_shortfalls(state: ClusterState) -> Iterator[Shortfall]:
+    cluster = state.cluster
+    for shortfall in shortfalls(state.states, state.config.vendor_table()):
+        pods = component_pods(cluster, shortfall.node, shortfall.hardware.row)
+        # If we can't read the ResourceSlices, a node with a DRA driver may well offer its devices.
+        if cluster.knows(SLICES) or not any(
+            component.role == "DRA driver" and pod.trouble is None for component, pod in pods
+        ):
+            yield shortfall
+
+
+def _is_new(node: Node, now: float | None) -> bool:
+    return now is not None and node.created is not None and now - node.created < _STARTING_SECONDS
+
+
+def _of_shortfall(state: ClusterState, shortfall: Shortfall, is_new: bool) -> Fault:
+    node, hardware, offered = shortfall
+    amount = hardware.units or ""
+    what = hardware.chip or ("accelerator" if amount == 1 else "accelerators")
+    facts: dict[str, Any] = {
+        "node": _ref(node),
+        "hardware": f"{amount} {what}".strip(),
+        "evidence": hardware.evidence,
+        "resource": shortfall.resource,
+    }
+    lacking = hardware.units - offered if hardware.units else None
+    if offered:
+        missing = cause(CauseCode.DEVICES_MISSING, **facts, offered=offered)
+        return Fault(node.name, missing, lacking, hardware)
+    finding = why_it_offers_nothing(state.cluster, node, hardware.row)
+    if is_new and not finding.is_failing:
+        starting = cause(CauseCode.NODE_STARTING, node=_ref(node), why=finding.why)
+        return Fault(node.name, starting, lacking, hardware)
+    silent = cause(finding.code, **facts, why=finding.why, hint=finding.hint)
+    return Fault(node.name, silent, lacking, hardware)
+
+
+def _of_devices(state: NodeState, silent_vendors: set[str]) -> Iterator[Fault]:
+    node = state.node
+    for offer in (offer for offer in state.offers if offer.vendor not in silent_vendors):
+        if (unhealthy := offer.capacity - offer.count) > 0:
+            facts: dict[str, Any] = {
+                "count": unhealthy,
+                "capacity": offer.capacity,
+                "model": offer.model,
+            }
+            found = cause(CauseCode.DEVICES_UNHEALTHY, node=_ref(node), **facts)
+            yield Fault(node.name, found, unhealthy)
+        if offer.missing and offer.has_units:
+            found = cause(
+                CauseCode.DEVICES_MISSING,
+                node=_ref(node),
+                hardware=f"{offer.promised} {offer.model}",
+                evidence=Words.BY_LABELS(),
+                offered=offer.capacity,
+            )
+            yield Fault(node.name, found, offer.missing)
+
+
+def _of_node(state: NodeState, is_new: bool, has_shortfall: bool) -> Iterator[Fault]:
+    node, units = state.node, sum(offer.count for offer in state.offers)
+    if not node.ready and not is_new:
+        yield Fault(node.name, cause(CauseCode.NODE_NOT_READY, node=_ref(node)), units)
+    elif not node.ready and not has_shortfall:
+        starting = cause(CauseCode.NODE_STARTING, node=_ref(node), why=Words.NOTHING())
+        yield Fault(node.name, starting, units)
+    if node.unschedulable:
+        entries = state.info.accelerators.values()
+        free = sum(entry.free or 0 for entry in entries) if state.usage_is_known else None
+        yield Fault(node.name, cause(CauseCode.NODE_CORDONED, node=_ref(node)), free)
+
+
+def _of_holders(
+    state: ClusterState, node_state: NodeState, events: stuck_pods.EventsByObject
+) -> Iterator[Fault]:
+    node = node_state.node
+    pods = state.cluster.pods_by_node.get(node.name, {})
+    holders = {key for holding in node_state.holdings for key in holding.holders}
+    for pod in (pods[key] for key in sorted(holders & pods.keys())):
+        found = stuck_pods.why_it_cannot_start(pod, events)
+        if stuck_pods.is_overdue(pod, state.time):
+            found = cause(CauseCode.STUCK_TERMINATING, pod=ref_of(pod), node=_ref(node))
+        if found is None:
+            continue
+        held = sum(holding.units for holding in node_state.holdings if pod.key in holding.holders)
+        yield Fault(node.name, found, math.ceil(held), pod=pod)
+
+
+def _ref(node: Node) -> ObjectRef:
+    return ObjectRef("Node", None, node.name)

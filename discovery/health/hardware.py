@@ -1,0 +1,138 @@
+"""Finds nodes that offer fewer devices than their hardware has, or none at all."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.accelerators.offer import Offer
+from nodecensus.discovery.accelerators.rows import VendorRow, holds
+from nodecensus.discovery.accelerators.table import VendorTable
+from nodecensus.discovery.accelerators.vendors import NOT_ACCELERATORS
+from nodecensus.discovery.causes.phrases import Phrase, Words
+from nodecensus.discovery.kube.names import matches
+from nodecensus.discovery.kube.nodes import Node
+from nodecensus.discovery.kube.quantity import parse_units
+
+_INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+# Nodes of these types need not have the same devices. GCE attaches any number to an N1 machine.
+_LOOSE_TYPES = ("", "n1-*", "*custom*", "k3s", "rke2", "vsphere*")
+
+
+class Hardware(NamedTuple):
+    """One vendor's devices on one node, as far as anything shows them."""
+
+    row: VendorRow
+    evidence: Phrase  # It completes "The node has 8 devices, as ...".
+    chip: str = ""
+    units: int | None = None  # How many it should offer. None if we don't know.
+
+
+class Shortfall(NamedTuple):
+    node: Node
+    hardware: Hardware
+    offered: int
+
+    @property
+    def resource(self) -> str:
+        return self.hardware.row.resources[0]
+
+
+def shortfalls(states: Mapping[str, NodeState], table: VendorTable) -> Iterator[Shortfall]:
+    """Yield what is absent. Devices that are listed as unhealthy don't count, unless all are."""
+    rows = [row for row in table.rows if row.resources and "*" not in row.resources[0]]
+    by_type = _hardware_of_types(states.values(), rows)
+    sign_keys = {key for row in rows for key in row.present_when}
+    resources = {resource for row in rows for resource in row.resources}
+    for state in states.values():
+        node = state.node
+        of_type = by_type.get(node.labels.get(_INSTANCE_TYPE, ""))
+        if not (
+            state.offers
+            or of_type
+            or not node.labels.keys().isdisjoint(sign_keys)
+            or not resources.isdisjoint(node.capacity)
+        ):
+            continue
+        working = {offer.vendor for offer in state.offers if _works(offer)}
+        if of_type and of_type.row.vendor in working:
+            yield from _fewer_than_its_type(state, of_type)
+        for row in rows:
+            if row.vendor not in working and (hardware := _idle_hardware(state, row, of_type)):
+                working.add(row.vendor)  # Report a vendor once, although it has several rows.
+                yield Shortfall(node, hardware, offered=0)
+
+
+def _works(offer: Offer) -> bool:
+    """A DRA driver that lists its devices is up, even if it has tainted them all."""
+    return bool(offer.count or offer.dra)
+
+
+def _idle_hardware(state: NodeState, row: VendorRow, of_type: Hardware | None) -> Hardware | None:
+    """Return the hardware of a vendor of which the node offers nothing, if it has any."""
+    node, resource = state.node, row.resources[0]
+    offers = [offer for offer in state.offers if offer.vendor == row.vendor]
+    found = of_type if of_type and of_type.row is row else None
+    if offers:
+        chip = offers[0].model if offers[0].is_named else found.chip if found else ""
+        units = sum(offer.capacity for offer in offers) or offers[0].promised
+        if not units and found and offers[0].kind == "whole":
+            units = found.units
+        has_listed = any(offer.capacity for offer in offers)
+        found = Hardware(row, (Words.BY_CAPACITY if has_listed else Words.BY_LABELS)(), chip, units)
+    elif found is None and holds(row.present_when, node.labels, resource):
+        found = Hardware(row, Words.BY_LABELS())
+    elif found is None and any(name in node.capacity for name in row.resources):
+        found = Hardware(row, Words.BY_CAPACITY())
+    if found is None or holds(row.disabled_when, node.labels, resource):
+        return None
+    # The cards may be offered under a name that we don't count.
+    other_names = (f"{row.vendor}/*", *row.uncounted, *row.portions)
+    for name, amount in node.allocatable.items():
+        if (
+            matches(name, other_names)
+            and not matches(name, NOT_ACCELERATORS)
+            and parse_units(amount)
+        ):
+            return None
+    return found
+
+
+def _fewer_than_its_type(state: NodeState, of_type: Hardware) -> Iterator[Shortfall]:
+    offer = _plain_offer(state)
+    is_comparable = offer and offer.vendor == of_type.row.vendor and not offer.missing
+    if offer and is_comparable and offer.capacity < (of_type.units or 0):
+        # Twice as many on the other nodes may be sharing that no label shows.
+        may_be_shared = of_type.evidence.words is Words.BY_PEERS
+        if not (may_be_shared and (of_type.units or 0) >= 2 * offer.capacity):
+            yield Shortfall(state.node, of_type, offer.capacity)
+
+
+def _plain_offer(state: NodeState) -> Offer | None:
+    """Return the node's only offer if its units are whole cards. MIG and sharing change counts."""
+    if len(state.offers) != 1:
+        return None
+    [offer] = state.offers
+    return offer if offer.kind == "whole" and offer.capacity else None
+
+
+def _hardware_of_types(states: Iterable[NodeState], rows: list[VendorRow]) -> dict[str, Hardware]:
+    """Return what each instance type has: by the vendor table, or else by most of its nodes."""
+    peers = defaultdict[str, Counter[tuple[int, str]]](Counter)
+    for state in states:
+        offer = _plain_offer(state)
+        has = (offer.capacity, offer.vendor) if offer else (0, "")
+        peers[state.node.labels.get(_INSTANCE_TYPE, "")][has] += 1
+    by_type = {}
+    for name, counts in peers.items():
+        units, vendor = max(counts, key=lambda has: (counts[has], has))
+        with_devices = counts.total() - counts[0, ""]
+        row = next((row for row in rows if row.vendor == vendor), None)
+        if row and with_devices > counts[0, ""] and not matches(name, _LOOSE_TYPES):
+            by_type[name] = Hardware(row, Words.BY_PEERS(type=name), units=units)
+    for row in rows:
+        for types in reversed(row.instance_types):  # The config file's come first, and win.
+            for name in types.counts.keys() & peers.keys():
+                evidence = Words.BY_TYPE(type=name)
+                by_type[name] = Hardware(row, evidence, types.chip, types.counts[name])
+    return by_type

@@ -1,0 +1,43 @@
+"""`problems`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nodecensus.discovery.basics.spelling import suggest
+from nodecensus.discovery.causes.codes import CauseCode
+from nodecensus.discovery.kube.kinds import FOR_HEALTH, START_EVENTS
+from nodecensus.discovery.reports.problems import Problem
+from nodecensus.discovery.snapshot import Snapshot, state_of
+from nodecensus.errors import InputError
+from nodecensus.views.document import Document, Table, common_fields, unread_warnings
+
+
+@dataclass(frozen=True)
+class ProblemsDocument(Document):
+    problems: list[Problem]
+
+
+def problems_document(snapshot: Snapshot, names: Sequence[str] = ()) -> ProblemsDocument:
+    states = state_of(snapshot).states
+    for name in names:
+        if name not in states:
+            raise InputError(f"there is no node {name}{suggest(name, states)}")
+    problems = [problem for problem in snapshot.problems() if not names or problem.node in names]
+    unread = unread_warnings(snapshot, (*FOR_HEALTH, *START_EVENTS))
+    return ProblemsDocument(problems, **common_fields(snapshot, *unread))
+
+
+def needs_attention(problem: Problem) -> bool:
+    """A node that is starting is listed, but nobody has to do anything about it."""
+    return problem.code != str(CauseCode.NODE_STARTING)
+
+
+def problems_table(document: ProblemsDocument, wide: bool) -> Table:
+    header = ["NODE", "CODE", "DEVICES", "PROBLEM", "REMEDY"]
+    shown = len(header) if wide else len(header) - 1
+    rows = [
+        [problem.node, problem.code, problem.devices, problem.message, problem.remedy][:shown]
+        for problem in document.problems
+    ]
+    names = [f"node/{problem.node}" for problem in document.problems]
+    return Table(header[:shown], rows, "No problems were found.", names)
