@@ -45,6 +45,7 @@ def main(size_name: str, out: Path) -> None:
         with diagnosis.waiting_pods(stage) as waiting:
             diagnosis.beside_the_read(stage, report, rounds, waiting)
             serving.beside_the_cluster(stage, report, rounds)
+            diagnosis.beside_no_events(stage, report, rounds, 2 * size["pods"])
         scheduling.beside_the_scheduler(stage, report, rounds)
     backlog.beside_an_idle_cluster(report, nodes // 5, rounds)
     say(*report.lines())

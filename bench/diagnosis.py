@@ -1,4 +1,4 @@
-"""What `pending` and `make-room` add to reading the full fleet."""
+"""What `pending`, `make-room` and Events add to reading the full fleet."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -42,6 +42,30 @@ def beside_the_read(stage: Stage, report: Report, rounds: int, waiting: int) -> 
             measure = report.measure(name, "s", {_READ: 0.5})
             measure.add(US, seconds(answer))
             measure.add(_READ, wall)
+
+
+def beside_no_events(stage: Stage, report: Report, rounds: int, events: int) -> None:
+    """Time the whole of `why`, before and after the cluster gains Events about other pods."""
+    why = [*NODECENSUS, "why", "waiting-0", "-nqueue", f"--kubeconfig={stage.sandbox.kubeconfig}"]
+    before = [run_command(why)[0] for _ in range(min(rounds, 3))]
+    stage.store("events", _unrelated_event, events)
+    measure = report.measure(f"`why` with {events:,} unrelated Events", "s", {"with none": 1.1})
+    measure.add(US, *(run_command(why)[0] for _ in before))
+    measure.add("with none", *before)
+
+
+def _unrelated_event(number: int) -> Object:
+    """One in ten is in the namespace of the pod that is asked about."""
+    namespace = f"team-{number % 10}" if number % 10 else "queue"
+    return {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"name": f"other-{number}.1", "namespace": namespace, "uid": str(number)},
+        "involvedObject": {"kind": "Pod", "namespace": namespace, "name": f"other-{number}"},
+        "reason": ("Pulled", "Started", "Unhealthy")[number % 3],
+        "message": "An ordinary event of a busy cluster, about a pod that we don't ask about.",
+        "source": {"component": "kubelet"},
+    }
 
 
 def _waiting(number: int) -> Object:

@@ -15,6 +15,7 @@ from bench import fleet
 from bench.report import COMPUTING, US
 from nodecensus import from_objects
 from nodecensus.discovery.labeling.rules import GPU_LABEL
+from nodecensus.sandbox.admin import Object
 from nodecensus.sandbox.control_plane import Sandbox
 from nodecensus.sandbox.processes import Process, free_port
 
@@ -64,22 +65,26 @@ class Stage:
         self._loaded = up_to
 
     def load_pods(self, count: int) -> None:
+        def pod(number: int) -> Object:
+            manifest = fleet.fleet_pod(number, fleet.node_for_pod(number, self.nodes))
+            manifest["metadata"] |= {"uid": fleet.digest(number)[:36], "namespace": "default"}
+            return manifest
+
+        self.store("pods", pod, count)
+
+    def store(self, resource: str, make: Callable[[int], Object], count: int) -> None:
         """Write straight to etcd, which is ten times as quick. They are read through the server."""
 
-        def put(number: int) -> object:
-            pod = fleet.fleet_pod(number, fleet.node_for_pod(number, self.nodes))
-            pod["metadata"]["uid"] = fleet.digest(number)[:36]
-            entry = {
-                "key": f"/registry/pods/default/{pod['metadata']['name']}",
-                "value": json.dumps(pod),
-            }
+        def put(manifest: Object) -> object:
+            key = "/registry/{}/{namespace}/{name}".format(resource, **manifest["metadata"])
+            entry = {"key": key, "value": json.dumps(manifest)}
             return {
                 "requestPut": {k: base64.b64encode(v.encode()).decode() for k, v in entry.items()}
             }
 
         with urllib3.PoolManager(timeout=120) as pool:
             for start in range(0, count, 100):
-                puts = {"success": [put(n) for n in range(start, min(start + 100, count))]}
+                puts = {"success": [put(make(n)) for n in range(start, min(start + 100, count))]}
                 reply = pool.request("POST", f"{self.sandbox.etcd_url}/v3/kv/txn", json=puts)
                 assert reply.status == 200, reply.data
 

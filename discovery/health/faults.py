@@ -12,7 +12,8 @@ from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.health import stuck_pods
 from nodecensus.discovery.health.components import component_pods, ref_of, why_it_offers_nothing
 from nodecensus.discovery.health.hardware import Hardware, Shortfall, shortfalls
-from nodecensus.discovery.kube.kinds import SLICES
+from nodecensus.discovery.kube.cluster import Cluster
+from nodecensus.discovery.kube.kinds import PODS, SLICES
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.pods import Pod
 
@@ -60,12 +61,16 @@ def find_faults(state: ClusterState) -> list[Fault]:
 def find_shortfalls(state: ClusterState) -> Iterator[Shortfall]:
     cluster = state.cluster
     for shortfall in shortfalls(state.states, state.config.vendor_table()):
-        pods = component_pods(cluster, shortfall.node, shortfall.hardware.row)
-        # If we can't read the ResourceSlices, a node with a DRA driver may well offer its devices.
-        if cluster.knows(SLICES) or not any(
-            component.role == "DRA driver" and pod.trouble is None for component, pod in pods
-        ):
+        if shortfall.offered or cluster.knows(SLICES) or not _may_use_dra(cluster, shortfall):
             yield shortfall
+
+
+def _may_use_dra(cluster: Cluster, shortfall: Shortfall) -> bool:
+    """Tell whether the devices may be in ResourceSlices, which we have not read."""
+    if cluster.is_unavailable(SLICES) and not cluster.knows(PODS):
+        return True
+    pods = component_pods(cluster, shortfall.node, shortfall.hardware.row)
+    return any(component.role == "DRA driver" and not pod.trouble for component, pod in pods)
 
 
 def _is_new(node: Node, now: float | None) -> bool:

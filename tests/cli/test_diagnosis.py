@@ -33,6 +33,7 @@ def test_the_json_has_the_fixed_names(ask):
         "causes",
         "starts",
         "requests",
+        "reported",
     }
     assert (row["starts"], row["requests"], row["causes"]) == (
         "later",

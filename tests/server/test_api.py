@@ -24,6 +24,7 @@ COMMANDS = {
     "summary -l '!nvidia.com/gpu.product'": "summary?selector=!nvidia.com/gpu.product",
     "usage --by pod -n chat": "usage?by=pod&namespace=chat",
     "pending": "pending",
+    "problems h100-1": "problems?name=h100-1",
     "why job/train -n research": "why?name=job/train&namespace=research",
     "explain h100-2": "explain?node=h100-2",
     "make-room job/train -n research": "make-room?name=job/train&namespace=research",

@@ -71,7 +71,7 @@ def read_dumps(paths: Sequence[StrPath], kinds: Kinds = KINDS) -> ClusterObjects
         objects.warnings.append(f"skipped files with no Kubernetes objects: {listed(passed_over)}")
     if invalid:
         objects.warnings.append(
-            f"skipped invalid files of kinds that no count depends on: {listed(invalid)}"
+            f"skipped invalid files of kinds that we can do without: {listed(invalid)}"
         )
     return objects
 

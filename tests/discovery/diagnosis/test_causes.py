@@ -7,6 +7,7 @@ import pytest
 from nodecensus.discovery.causes.codes import CauseCode
 from nodecensus.discovery.redact import redact
 from nodecensus.sandbox.manifests import node
+from tests.discovery.health.test_problems import FOUND
 from tests.support import dra
 from tests.support import objects as make
 from tests.support.builders import GPU, claim, gpu_node, resource_slice, snapshot_of
@@ -210,8 +211,8 @@ def test_the_config_files_causes(code):
 
 
 def test_every_code_has_a_case_and_a_row_in_the_manual():
-    codes = set(map(str, CauseCode))
-    assert codes == {*CASES, *ONLY_IN_FIT, "not-judged"}
+    codes, of_nodes = set(map(str, CauseCode)), [case[1] for case in FOUND.values()]
+    assert codes == {*CASES, *ONLY_IN_FIT, *of_nodes, "not-judged", "nodes-unseen"}
     rows = re.findall(
         r"^\| `([a-z-]+)` \| [^|]+ \| [^|]+ \|$", (ROOT / "docs/causes.md").read_text(), re.M
     )

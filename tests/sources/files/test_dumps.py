@@ -222,7 +222,7 @@ def test_an_invalid_file_is_skipped_if_it_shows_another_kind(tmp_path, path, con
     (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / path).write_text(content)
     if is_skipped:
-        assert f"don't read: {tmp_path / path}" in nodecensus.load(tmp_path).warnings[-1]
+        assert f"do without: {tmp_path / path}" in nodecensus.load(tmp_path).warnings[-1]
     else:
         with pytest.raises(InputError, match=path):
             nodecensus.load(tmp_path)
