@@ -38,7 +38,8 @@ def _azure(maker: str) -> Provider:
 def _features(*names: str) -> dict[str, tuple[str, ...]]:
     """Return a test of Node Feature Discovery's labels.
 
-    The PCI class 0300 is never among them, since a plain display adapter has it too.
+    The PCI class 0300 is never among them, since a plain display adapter has it too. Intel has no
+    such test, as its integrated graphics have the same classes as its accelerators.
     """
     return {f"feature.node.kubernetes.io/{name}": ("true",) for name in names}
 
@@ -169,7 +170,6 @@ BUILT_IN = (
         memory_labels=("intel.com/gpu.memory", "gpu.intel.com/memory"),
         count_labels=("gpu.intel.com/device.count",),
         drivers=(Driver("gpu.intel.com", "model", ("vf",), "type", "-"),),
-        present_when=_features("pci-0380_8086.present"),
         components=(
             Component("device plugin", ("*/intel-gpu-plugin*",)),
             Component("DRA driver", ("*/intel-gpu-resource-driver*",)),

@@ -22,6 +22,7 @@ class Words(Enum):
     USAGE_UNKNOWN = "{count} on nodes whose usage is unknown"
     RULED_OUT = "{count} ruled out by {of}"
     AT_MOST = "a pod of at most {most} would fit on an empty node"
+    NONE_AT_ALL = "the nodes that it could use offer none"
     NOT_ALL_OF_IT = "no node has all of that, even when it is empty"
     FULL = " Each needs {asked}, and the {nodes} that it can use would then be full."
     TOGETHER = " They must all run at the same time."

@@ -80,7 +80,11 @@ def find_workloads(
         for pod, chain in chains
         if owner in chain and (owner.kind == "Pod" or not pod.is_terminating)
     ]
-    if not pods and (own := [pod for pod, chain in rejected if owner in chain]):
+    # A rejection can have ended a pod or a Job, but not one that succeeded or was scaled to zero.
+    last = stored[owner][1] if owner in stored else None
+    may_have_failed = last is None or (last.has_ended and not last.succeeded and not last.finished)
+    own = [pod for pod, chain in rejected if owner in chain]
+    if not pods and own and may_have_failed:
         return [WorkloadStatus(namespace, [owner], rejected=own)]
     if not pods:
         raise InputError(f"{namespace}/{owner} has no pods, and wants none")

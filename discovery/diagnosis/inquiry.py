@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
+from itertools import chain
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -19,7 +20,7 @@ from nodecensus.discovery.jobs.pod_sets import PodSet, PodSets
 from nodecensus.discovery.jobs.stages import place_job
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.pods import Pod
-from nodecensus.discovery.kube.selector import selects
+from nodecensus.discovery.kube.selector import Selector, selects
 from nodecensus.discovery.moves.evictability import Evictability
 from nodecensus.discovery.scheduling.filters.node_unschedulable import CORDON
 from nodecensus.discovery.scheduling.trial import Trial
@@ -61,8 +62,10 @@ class Workbench:
 
     def mended_for(self, job: PodSets, only_starting: bool = False) -> tuple[Node, ...]:
         """Return the nodes that a repair would change, as they would then be."""
-        specs = (pod_set.replica.spec for pod_set in job.pod_sets)
-        selector = tuple(requirement for spec in specs for requirement in spec.node_selector)
+        selector: Selector = ()
+        for spec in (pod_set.replica.spec for pod_set in job.pod_sets) if self.faults else ():
+            terms = (term.match_expressions for term in spec.node_affinity or ())
+            selector += (*spec.node_selector, *chain.from_iterable(terms))
         if (selector, only_starting) not in self._mended:
             table, nodes = self.trial.config.vendor_table(), []
             for name, faults in self.faults.items():

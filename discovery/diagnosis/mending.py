@@ -5,47 +5,36 @@ from collections.abc import Collection, Iterable, Sequence
 from msgspec.structs import replace
 
 from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.accelerators.rows import holds
 from nodecensus.discovery.accelerators.table import VendorTable
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.causes.codes import CauseCode
-from nodecensus.discovery.health.faults import Fault
-from nodecensus.discovery.health.hardware import Hardware
+from nodecensus.discovery.health.faults import NOT_READY_TAINTS, STARTUP_TAINTS, Fault
+from nodecensus.discovery.health.hardware import Hardware, is_of_vendor
 from nodecensus.discovery.kube.names import matches
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.quantity import parse_units
 from nodecensus.discovery.kube.selector import Requirement
 from nodecensus.discovery.scheduling.trial import Trial
 
-_ENOUGH = 1000  # The units that a node is given if nothing says how many it has.
-_NOT_READY_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
-# The taints that a new node loses by itself.
-_STARTUP_TAINTS = (
-    *_NOT_READY_TAINTS,
-    *(
-        "*not-ready",
-        "*/uninitialized",
-        "*/unregistered",
-        "*/network-unavailable",
-        "startup-taint.*",
-    ),
-)
+ENOUGH = "1000"  # The units that a node is given if nothing says how many it has.
 
 
 def mended(
     state: NodeState, faults: Iterable[Fault], table: VendorTable, selector: Sequence[Requirement]
 ) -> Node:
-    """`selector` is the job's node selector, which may ask for labels that only a driver brings."""
+    """`selector` has what the job asks of a node's labels, some of which only a driver brings."""
     node = state.node
     units, labels, taints = dict[str, str](), dict[str, str](), node.taints
     for fault in faults:
-        if fault.hardware:
-            units |= _units_of(state, fault.hardware)
+        if fault.hardware and not fault.hardware.is_for_dra:
+            units |= _units_of(state, fault.hardware, table)
             labels |= _labels_to_come(node, fault.hardware, table, selector)
         elif fault.cause.code in (CauseCode.DEVICES_UNHEALTHY, CauseCode.DEVICES_MISSING):
             plugins = (offer for offer in state.offers if offer.resource in node.capacity)
             units |= {offer.resource: str(offer.capacity + offer.missing) for offer in plugins}
         if fault.is_starting or fault.cause.code is CauseCode.NODE_NOT_READY:
-            passing = _STARTUP_TAINTS if fault.is_starting else _NOT_READY_TAINTS
+            passing = STARTUP_TAINTS if fault.is_starting else NOT_READY_TAINTS
             taints = tuple(taint for taint in taints if not matches(taint.key, passing))
     return replace(
         node,
@@ -56,36 +45,40 @@ def mended(
     )
 
 
-def _units_of(state: NodeState, hardware: Hardware) -> dict[str, str]:
+def _units_of(state: NodeState, hardware: Hardware, table: VendorTable) -> dict[str, str]:
     """Return the allocatable that the node's device plugin would report."""
-    capacity, row = state.node.capacity, hardware.row
+    node, row = state.node, hardware.row
     offers = [offer for offer in state.offers if offer.vendor == row.vendor]
     listed = {
-        name: capacity[name] for offer in offers for name in offer.weights if name in capacity
+        name: amount
+        for name, amount in node.capacity.items()
+        if is_of_vendor(name, row) and table.has_resource(name)
     }
     if any(map(parse_units, listed.values())) and not any(offer.count for offer in offers):
         return listed  # The kubelet still has its capacity, and only its allocatable is 0.
-    if len(offers) > 1:  # The labels show several MIG profiles.
-        return {offer.resource: str(offer.promised or _ENOUGH) for offer in offers}
-    known = [name for name in row.resources if name in capacity] or row.resources
-    units = {known[0]: str(hardware.units or _ENOUGH)}
-    # The other names for the same chips. We don't know how many cores a chip has.
-    return units | {name: str(_ENOUGH) for name in (*row.aliases, row.cores) if name}
+    # These are other names for its cards, such as those of their cores, shares or partitions.
+    units = dict.fromkeys(filter(None, (*listed, *row.aliases, row.cores)), ENOUGH)
+    units |= {offer.resource: str(offer.promised or ENOUGH) for offer in offers}
+    plain = next((name for name in row.resources if name in listed), row.resources[0])
+    if holds(row.retired_when, node.labels, plain):  # Every card is partitioned.
+        return units | {plain: "0"}
+    return units | {plain: str(hardware.units or ENOUGH)} if len(offers) < 2 else units
 
 
 def _labels_to_come(
     node: Node, hardware: Hardware, table: VendorTable, selector: Sequence[Requirement]
 ) -> dict[str, str]:
     """Return the selected labels that the vendor's labeller may set, once the driver is up."""
-    row, labels = hardware.row, {}
+    row, labels = hardware.row, dict[str, str]()
+    chip = table.catalogue.family_of(row.vendor, hardware.chip)
     for wanted in selector:
-        if wanted.key in row.product_labels and wanted.key not in node.labels and wanted.values:
-            families = {
-                table.catalogue.family_of(row.vendor, model)
-                for model in (hardware.chip, wanted.values[0])
-            }
-            if None in families or len(families) == 1:
-                labels[wanted.key] = wanted.values[0]
+        is_product = wanted.key in row.product_labels
+        is_vendors = is_product or wanted.key.startswith(f"{row.resources[0]}.")
+        if is_vendors and wanted.operator == "In" and wanted.key not in node.labels:
+            for value in wanted.values:
+                family = table.catalogue.family_of(row.vendor, value) if is_product else None
+                if chip is None or family in (None, chip):
+                    labels.setdefault(wanted.key, value)
     return labels
 
 

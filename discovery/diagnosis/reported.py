@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus
-from nodecensus.discovery.health.stuck_pods import events_by_object, events_of, start_events
+from nodecensus.discovery.health.stuck_pods import (
+    events_by_object,
+    events_of,
+    rejected_at,
+    start_events,
+)
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.events import Event
 from nodecensus.discovery.kube.kinds import CREATION_EVENTS, kind_of_owner
@@ -41,12 +46,16 @@ def _all_said(status: WorkloadStatus, trial: Trial) -> Iterator[Report]:
     by_object = trial.derived(events_by_object)
     events = list(creation_events(status, trial)) if status.missing else []
     for pod in status.asked or status.pods:
-        events += start_events(pod, by_object) if pod.node else events_of(pod, by_object)
+        events += (
+            start_events(pod, by_object, trial.before.time)
+            if pod.node
+            else events_of(pod, by_object)
+        )
         if pod.node is None and (trouble := pod.trouble):
             yield _report(pod.spec.scheduler, trouble.reason, trouble.message, trouble.time)
     for pod in status.rejected if status.missing or not status.is_scheduled else ():
         if trouble := pod.trouble:
-            yield _report("kubelet", trouble.reason, trouble.message, pod.started or pod.created)
+            yield _report("kubelet", trouble.reason, trouble.message, rejected_at(pod))
     for event in events:
         yield _report(event.source, event.reason, event.message, event.time)
 

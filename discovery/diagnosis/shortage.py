@@ -121,7 +121,8 @@ def _too_large(outcome: Outcome, pod_set: PodSet) -> Cause | None:
         return None
     asked = tuple(Amount(resource, lack.needed) for resource, lack in of_all.items())
     most = tuple(Amount(resource, lack.left, len(of_all) == 1) for resource, lack in of_all.items())
-    limit = Words.AT_MOST(most=Joined(" and ", most))
+    has_some = any(lack.left > 0 for lack in of_all.values())
+    limit = Words.AT_MOST(most=Joined(" and ", most)) if has_some else Words.NONE_AT_ALL()
     return cause(CauseCode.POD_TOO_LARGE, asked=Joined(" and ", asked), limit=limit)
 
 

@@ -1,10 +1,11 @@
 """The one list of what is out of order on the accelerator nodes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
 from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.accelerators.rows import holds
 from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
 from nodecensus.discovery.causes.facts import ObjectRef
 from nodecensus.discovery.causes.phrases import Words
@@ -14,10 +15,23 @@ from nodecensus.discovery.health.components import component_pods, ref_of, why_i
 from nodecensus.discovery.health.hardware import Hardware, Shortfall, shortfalls
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import PODS, SLICES
+from nodecensus.discovery.kube.names import matches
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.pods import Pod
 
 _STARTING_SECONDS = 15 * 60
+NOT_READY_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
+# The taints that a new node loses by itself.
+STARTUP_TAINTS = (
+    *NOT_READY_TAINTS,
+    *(
+        "*not-ready",
+        "*/uninitialized",
+        "*/unregistered",
+        "*/network-unavailable",
+        "startup-taint.*",
+    ),
+)
 
 
 class Fault(NamedTuple):
@@ -37,6 +51,8 @@ def find_faults(state: ClusterState) -> list[Fault]:
     short: dict[str, list[Shortfall]] = {}
     for shortfall in find_shortfalls(state):
         short.setdefault(shortfall.node.name, []).append(shortfall)
+    for shortfall in _failed_dra_drivers(state, short):
+        short[shortfall.node.name] = [shortfall]
     rejections = stuck_pods.standing_rejections(state.cluster, state.time)
     events = stuck_pods.events_by_object(state.cluster)
     faults: list[Fault] = []
@@ -46,12 +62,11 @@ def find_faults(state: ClusterState) -> list[Fault]:
         node, lacks = node_state.node, short.get(name, [])
         rejected = list(filter(stuck_pods.wants_devices, rejections.get(name, ())))
         is_new = _is_new(node, state.time) and not rejected
+        faults += _of_node(node_state, is_new, has_shortfall=bool(lacks))
         faults += (_of_shortfall(state, shortfall, is_new) for shortfall in lacks)
         faults += _of_devices(
             node_state, {lack.hardware.row.vendor for lack in lacks if not lack.offered}
         )
-        if not node.ready or node.unschedulable:
-            faults += _of_node(node_state, is_new, has_shortfall=bool(lacks))
         if rejected:
             faults.append(Fault(name, stuck_pods.rejection_cause(name, rejected), None))
         faults += _of_holders(state, node_state, events)
@@ -71,6 +86,26 @@ def _may_use_dra(cluster: Cluster, shortfall: Shortfall) -> bool:
         return True
     pods = component_pods(cluster, shortfall.node, shortfall.hardware.row)
     return any(component.role == "DRA driver" and not pod.trouble for component, pod in pods)
+
+
+def _failed_dra_drivers(state: ClusterState, known: Container[str]) -> Iterator[Shortfall]:
+    """Find DRA drivers that fail on nodes whose device plugin works, or is off on purpose."""
+    cluster, rows = state.cluster, state.config.vendor_table().rows
+    failing = {pod.node for pod in cluster.bound_pods() if pod.trouble and pod.trouble.is_failing}
+    for name in sorted(failing & state.states.keys() - cluster.slices_by_node.keys(), key=str):
+        node_state = state.states[name or ""]
+        node, vendors = node_state.node, {offer.vendor for offer in node_state.offers}
+        for row in (row for row in rows if row.drivers and node.name not in known):
+            has_hardware = row.vendor in vendors or holds(row.present_when, node.labels, "")
+            if has_hardware and any(
+                component.role == "DRA driver" and pod.trouble
+                for component, pod in component_pods(cluster, node, row)
+            ):
+                yield Shortfall(node, Hardware(row, Words.BY_LABELS(), is_for_dra=True), offered=0)
+
+
+def _has_startup_taint(node: Node) -> bool:
+    return any(matches(taint.key, STARTUP_TAINTS) for taint in node.taints)
 
 
 def _is_new(node: Node, now: float | None) -> bool:
@@ -125,7 +160,7 @@ def _of_node(state: NodeState, is_new: bool, has_shortfall: bool) -> Iterator[Fa
     node, units = state.node, sum(offer.count for offer in state.offers)
     if not node.ready and not is_new:
         yield Fault(node.name, cause(CauseCode.NODE_NOT_READY, node=_ref(node)), units)
-    elif not node.ready and not has_shortfall:
+    elif is_new and not has_shortfall and (not node.ready or _has_startup_taint(node)):
         starting = cause(CauseCode.NODE_STARTING, node=_ref(node), why=Words.NOTHING())
         yield Fault(node.name, starting, units)
     if node.unschedulable:
@@ -141,7 +176,7 @@ def _of_holders(
     pods = state.cluster.pods_by_node.get(node.name, {})
     holders = {key for holding in node_state.holdings for key in holding.holders}
     for pod in (pods[key] for key in sorted(holders & pods.keys())):
-        found = stuck_pods.why_it_cannot_start(pod, events)
+        found = stuck_pods.why_it_cannot_start(pod, events, state.time)
         if stuck_pods.is_overdue(pod, state.time):
             found = cause(CauseCode.STUCK_TERMINATING, pod=ref_of(pod), node=_ref(node))
         if found is None:

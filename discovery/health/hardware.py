@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from nodecensus.discovery.accelerators.node_info import NodeState
@@ -26,6 +27,7 @@ class Hardware(NamedTuple):
     evidence: Phrase  # It completes "The node has 8 devices, as ...".
     chip: str = ""
     units: int | None = None  # How many it should offer. None if we don't know.
+    is_for_dra: bool = False  # Only the DRA driver's devices are absent.
 
 
 class Shortfall(NamedTuple):
@@ -35,7 +37,8 @@ class Shortfall(NamedTuple):
 
     @property
     def resource(self) -> str:
-        return self.hardware.row.resources[0]
+        row = self.hardware.row
+        return row.drivers[0].name if self.hardware.is_for_dra else row.resources[0]
 
 
 def shortfalls(states: Mapping[str, NodeState], table: VendorTable) -> Iterator[Shortfall]:
@@ -43,24 +46,26 @@ def shortfalls(states: Mapping[str, NodeState], table: VendorTable) -> Iterator[
     rows = [row for row in table.rows if row.resources and "*" not in row.resources[0]]
     by_type = _hardware_of_types(states.values(), rows)
     sign_keys = {key for row in rows for key in row.present_when}
-    resources = {resource for row in rows for resource in row.resources}
+    is_counted = cache(table.has_resource)
     for state in states.values():
         node = state.node
         of_type = by_type.get(node.labels.get(_INSTANCE_TYPE, ""))
-        if not (
-            state.offers
-            or of_type
-            or not node.labels.keys().isdisjoint(sign_keys)
-            or not resources.isdisjoint(node.capacity)
-        ):
+        listed = list(filter(is_counted, node.capacity))
+        if not (state.offers or of_type or listed or not node.labels.keys().isdisjoint(sign_keys)):
             continue
         working = {offer.vendor for offer in state.offers if _works(offer)}
         if of_type and of_type.row.vendor in working:
             yield from _fewer_than_its_type(state, of_type)
         for row in rows:
-            if row.vendor not in working and (hardware := _idle_hardware(state, row, of_type)):
+            if row.vendor in working:
+                continue
+            if hardware := _idle_hardware(state, row, of_type, listed):
                 working.add(row.vendor)  # Report a vendor once, although it has several rows.
                 yield Shortfall(node, hardware, offered=0)
+
+
+def is_of_vendor(resource: str, row: VendorRow) -> bool:
+    return resource in row.resources or resource.startswith(f"{row.vendor}/")
 
 
 def _works(offer: Offer) -> bool:
@@ -68,7 +73,9 @@ def _works(offer: Offer) -> bool:
     return bool(offer.count or offer.dra)
 
 
-def _idle_hardware(state: NodeState, row: VendorRow, of_type: Hardware | None) -> Hardware | None:
+def _idle_hardware(
+    state: NodeState, row: VendorRow, of_type: Hardware | None, listed: list[str]
+) -> Hardware | None:
     """Return the hardware of a vendor of which the node offers nothing, if it has any."""
     node, resource = state.node, row.resources[0]
     offers = [offer for offer in state.offers if offer.vendor == row.vendor]
@@ -82,7 +89,7 @@ def _idle_hardware(state: NodeState, row: VendorRow, of_type: Hardware | None) -
         found = Hardware(row, (Words.BY_CAPACITY if has_listed else Words.BY_LABELS)(), chip, units)
     elif found is None and holds(row.present_when, node.labels, resource):
         found = Hardware(row, Words.BY_LABELS())
-    elif found is None and any(name in node.capacity for name in row.resources):
+    elif found is None and any(is_of_vendor(name, row) for name in listed):
         found = Hardware(row, Words.BY_CAPACITY())
     if found is None or holds(row.disabled_when, node.labels, resource):
         return None

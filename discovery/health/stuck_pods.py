@@ -14,6 +14,7 @@ from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.discovery.kube.wire import namespace_of
 
 _OVERDUE_SECONDS = 5 * 60  # How long past its grace period a pod may take to go.
+_EVENT_SECONDS = 20 * 60  # The kubelet repeats an event every few minutes while it still holds.
 _REJECTION_SECONDS = 24 * 3600  # Failed pods can stay for weeks, long after the node was mended.
 
 EventsByObject = dict[tuple[str, str], list[Event]]  # By kind and namespace/name.
@@ -29,11 +30,13 @@ def events_by_object(cluster: Cluster) -> EventsByObject:
     return by_object
 
 
-def start_events(pod: Pod, events: EventsByObject) -> list[Event]:
+def start_events(pod: Pod, events: EventsByObject, now: float | None) -> list[Event]:
     """Return the events that say why the kubelet can't create the pod's containers."""
     if not is_starting(pod):
         return []  # Whatever they said is past.
-    return [event for event in events_of(pod, events) if event.reason != "FailedScheduling"]
+    oldest = (now or 0) - _EVENT_SECONDS
+    recent = (event for event in events_of(pod, events) if (event.time or oldest) >= oldest)
+    return [event for event in recent if event.reason != "FailedScheduling"]
 
 
 def events_of(pod: Pod, events: EventsByObject) -> list[Event]:
@@ -47,12 +50,12 @@ def is_starting(pod: Pod) -> bool:
     return bool(pod.node) and (is_unreported or bool(pod.trouble and pod.trouble.is_starting))
 
 
-def why_it_cannot_start(pod: Pod, events: EventsByObject) -> Cause | None:
+def why_it_cannot_start(pod: Pod, events: EventsByObject, now: float | None) -> Cause | None:
     facts: dict[str, Any] = {"pod": ref_of(pod), "node": ObjectRef("Node", None, pod.node or "")}
     if pod.trouble and pod.trouble.is_failing:
         state, command = state_of_pod(pod), command_for(pod)
         return cause(CauseCode.CONTAINER_FAILS, **facts, state=state, command=command)
-    for event in reversed(start_events(pod, events)):
+    for event in reversed(start_events(pod, events, now)):
         said = Private(f": {event.message}")
         return cause(CauseCode.POD_NOT_PREPARED, **facts, reason=event.reason, message=said)
     return None
@@ -78,7 +81,7 @@ def standing_rejections(cluster: Cluster, now: float | None) -> dict[str, list[P
 
 
 def rejection_cause(node: str, pods: Iterable[Pod]) -> Cause:
-    *earlier, last = sorted(pods, key=lambda pod: (pod.created or 0, pod.key))
+    *earlier, last = sorted(pods, key=lambda pod: (rejected_at(pod) or 0, pod.key))
     assert last.trouble is not None
     return cause(
         CauseCode.KUBELET_REJECTS,
@@ -90,14 +93,20 @@ def rejection_cause(node: str, pods: Iterable[Pod]) -> Cause:
     )
 
 
+def rejected_at(pod: Pod) -> float | None:
+    """A kubelet that restarts can also reject a pod that has run for days."""
+    times = pod.created, pod.started, pod.trouble.time if pod.trouble else None
+    return max(filter(None, times), default=None)
+
+
 def _is_past(cluster: Cluster, rejected: Pod, now: float | None) -> bool:
-    if rejected.created is None:
+    if (time := rejected_at(rejected)) is None:
         return False
-    if now is not None and now - rejected.created > _REJECTION_SECONDS:
+    if now is not None and now - time > _REJECTION_SECONDS:
         return True
     return any(
         pod.phase == "Running"
-        and (pod.created or 0) > rejected.created
+        and (pod.created or 0) > time
         and wants_devices(pod) >= wants_devices(rejected)
         for pod in cluster.pods_on(rejected.node or "")
     )

@@ -1,6 +1,6 @@
 """What a pod's status says about why it isn't running. A healthy pod has none of this."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import datetime
 from sys import intern
 
@@ -25,8 +25,9 @@ class PodTrouble(msgspec.Struct, frozen=True, gc=False):
     message: str = ""  # The scheduler's or the kubelet's.
     container: str = ""  # Set if the reason is a container's.
     restarts: int = 0
-    # Unix time: when it became unschedulable, or by when a terminating pod should be gone.
+    # Unix time: when it failed or became unschedulable, or by when it should have terminated.
     time: float | None = None
+    has_begun: bool = False  # A container has run, so its volumes and claims are prepared.
 
     @property
     def is_failing(self) -> bool:
@@ -35,7 +36,7 @@ class PodTrouble(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def is_starting(self) -> bool:
-        return self.reason in _STARTING
+        return self.reason in _STARTING and not self.has_begun
 
     @property
     def is_rejection(self) -> bool:
@@ -64,7 +65,7 @@ class WireContainerStatus(ContainerStatus, rename="camel", gc=False):
     restart_count: int = 0
 
 
-def container_trouble(statuses: Iterable[WireContainerStatus]) -> PodTrouble | None:
+def container_trouble(statuses: Sequence[WireContainerStatus]) -> PodTrouble | None:
     """Return the trouble of the first container that fails, or else of one that is starting."""
     starting = None
     for status in statuses:
@@ -75,4 +76,6 @@ def container_trouble(statuses: Iterable[WireContainerStatus]) -> PodTrouble | N
             if trouble.is_failing:
                 return trouble
             starting = starting or trouble
+    if starting and any(status.state.waiting is None for status in statuses):
+        return msgspec.structs.replace(starting, has_begun=True)
     return starting

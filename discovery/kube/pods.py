@@ -172,7 +172,9 @@ def slim_pod(pod: WirePod) -> Pod:
 def _trouble(pod: WirePod) -> PodTrouble | None:
     status = pod.status
     if status.phase == "Failed":
-        return PodTrouble(intern(status.reason), status.message)
+        changes = (unix_time(condition.last_transition_time) for condition in status.conditions)
+        failed_at = max(filter(None, changes), default=None)
+        return PodTrouble(intern(status.reason), status.message, time=failed_at)
     if pod.metadata.deletion_timestamp:
         return PodTrouble(TERMINATING, time=unix_time(pod.metadata.deletion_timestamp))
     if pod.spec.node_name:

@@ -220,6 +220,8 @@ def _service_facts(server):
 def _field_facts(asked, answer, with_values=()):
     for path, value in _leaves(answer) if answer else ():
         yield f"{asked}: {path} is {type(value).__name__}"
+        if path == ".warnings[]":  # It was recorded as an empty list, and may gain warnings.
+            yield f"{asked}: .warnings is list"
         if path.endswith(with_values):
             yield f"{asked}: {path} has {json.dumps(value)}"
 

@@ -9,6 +9,7 @@ from nodecensus.discovery.health.stuck_pods import (
     rejection_cause,
     why_it_cannot_start,
 )
+from nodecensus.discovery.kube.kinds import NODES
 
 _MOST_NODES = 3
 
@@ -16,12 +17,19 @@ _MOST_NODES = 3
 def check(inquiry: Inquiry) -> Iterator[Cause]:
     if (status := inquiry.status) is None:
         return
+    trial = inquiry.workbench.trial
     # If a replacement is waiting for a node, the other checks judge that pod.
     if status.rejected and not status.waiting and (status.missing or not status.pods):
         nodes = sorted({pod.node or "" for pod in status.rejected})
-        inquiry.needs_repair = True
+        if status.missing and trial.cluster.knows(
+            NODES
+        ):  # Its next pod can't go to a deleted node.
+            nodes = [node for node in nodes if node in trial.nodes]
+        inquiry.needs_repair = bool(nodes)
         for node in nodes[:_MOST_NODES]:
             yield rejection_cause(node, (pod for pod in status.rejected if pod.node == node))
-    events = inquiry.workbench.trial.derived(events_by_object)
-    causes = (why_it_cannot_start(pod, events) for pod in status.asked or status.pods)
+    events = trial.derived(events_by_object)
+    causes = (
+        why_it_cannot_start(pod, events, trial.before.time) for pod in status.asked or status.pods
+    )
     yield from {found.code: found for found in causes if found}.values()

@@ -15,9 +15,10 @@ def check(inquiry: Inquiry) -> Iterator[Cause]:
     events = creation_events(status, inquiry.workbench.trial)
     # We check quotas ourselves, so an event about one that is free again is out of date.
     if events and "exceeded quota" not in events[-1].message:
-        yield cause(
-            CauseCode.CREATION_FAILED, is_permanent=True, reason=Private(events[-1].message)
-        )
+        message = events[-1].message
+        # Other failures, such as a webhook's timeout, may pass when the controller tries again.
+        is_refusal = any(word in message for word in ("forbidden", "denied", "is invalid"))
+        yield cause(CauseCode.CREATION_FAILED, is_permanent=is_refusal, reason=Private(message))
     elif status.owner.kind != "CronJob":  # A CronJob normally has no pods between its runs.
         yield cause(CauseCode.NO_PODS)
         if status.stored and status.stored.condition:

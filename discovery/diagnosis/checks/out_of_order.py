@@ -1,6 +1,8 @@
 """Checks whether the job would fit once a node has started, or has been repaired."""
 
+import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -8,6 +10,7 @@ from nodecensus.discovery.causes.caveats import Assumed, Effect
 from nodecensus.discovery.causes.codes import Cause, CauseCode
 from nodecensus.discovery.diagnosis.checks.never_fits import fits_by_waiting
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.diagnosis.mending import ENOUGH
 from nodecensus.discovery.health.faults import Fault
 from nodecensus.discovery.health.stuck_pods import rejection_cause
 from nodecensus.discovery.kube.nodes import Node
@@ -42,6 +45,7 @@ def _causes(inquiry: Inquiry) -> tuple[list[Cause], bool]:
         if (nodes or not only_starting) and (
             used := _used_once_mended(inquiry, nodes, only_starting)
         ):
+            used = _one_that_is_enough(inquiry, used, nodes, only_starting) or used
             return _faults_on(inquiry, used, nodes, only_starting), needs_repair
     if not needs_repair:
         return [], False
@@ -72,15 +76,35 @@ def _used_once_mended(inquiry: Inquiry, nodes: Sequence[Node], only_starting: bo
     return list(outcome.pods_by_node()) if outcome.is_complete else []
 
 
+def _one_that_is_enough(
+    inquiry: Inquiry, used: Sequence[str], nodes: Sequence[Node], only_starting: bool
+) -> list[str]:
+    """Return one node whose repair alone would do. Only the two likeliest are tried."""
+    by_name, rank = {node.name: node for node in nodes}, partial(_rank, inquiry)
+    likeliest = (min(names, key=rank) for names in (by_name, used)) if len(nodes) > 1 else ()
+    for name in filter(by_name.__contains__, dict.fromkeys(likeliest)):
+        if name in _used_once_mended(inquiry, [by_name[name]], only_starting):
+            return [name]
+    return []
+
+
+def _rank(inquiry: Inquiry, node: str) -> tuple[float, str]:
+    """Sort first the node whose repair would bring back the most devices."""
+    faults = inquiry.workbench.faults.get(node, ())
+    lost = (fault.devices for fault in faults if fault.cause.code not in _NO_HELP)
+    return -sum(math.inf if devices is None else devices for devices in lost), node
+
+
 def _faults_on(
     inquiry: Inquiry, used: Sequence[str], mended: Sequence[Node], only_starting: bool
 ) -> list[Cause]:
     workbench = inquiry.workbench
     faults = [
         fault
-        for name in sorted(used)
+        for name in sorted(used, key=partial(_rank, inquiry))
         for fault in workbench.faults.get(name, ())
         if fault.cause.code not in _NO_HELP and (fault.is_starting or not only_starting)
+        if not (fault.hardware and fault.hardware.is_for_dra)
     ]
     # A node that is starting is no reason to wait if the job also needs one that is broken.
     faults = [fault for fault in faults if not fault.is_starting] or faults
@@ -91,7 +115,13 @@ def _faults_on(
 
 
 def _note_assumptions(inquiry: Inquiry, faults: Sequence[Fault], mended: Sequence[Node]) -> None:
-    if uncounted := [fault.node for fault in faults if fault.hardware and not fault.hardware.units]:
+    asked = {name for pod_set in inquiry.job.pod_sets for name in pod_set.replica.spec.requests}
+    guessed = {node.name for node in mended if ENOUGH in map(node.allocatable.get, asked)}
+    if uncounted := [
+        fault.node
+        for fault in faults
+        if fault.hardware and (not fault.hardware.units or fault.node in guessed)
+    ]:
         inquiry.caveats.add(Assumed.ENOUGH_DEVICES, nodes=tuple(uncounted))
     names, before = {fault.node for fault in faults}, inquiry.workbench.trial.unchanged
     if relabelled := [

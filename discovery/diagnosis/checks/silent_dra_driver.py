@@ -1,30 +1,34 @@
 """Checks whether a job's claims wait for a DRA driver that has published nothing on its node."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from nodecensus.discovery.causes.caveats import Assumed
 from nodecensus.discovery.causes.codes import Cause, CauseCode
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
-from nodecensus.discovery.jobs.pod_sets import PodSet
+from nodecensus.discovery.health.hardware import Hardware
 from nodecensus.discovery.jobs.stages import place_job
-from nodecensus.discovery.kube.device_requests import ClaimSpec
+from nodecensus.discovery.kube.cluster import Cluster
+from nodecensus.discovery.kube.device_requests import DeviceRequest
 from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, CLAIMS, DEVICE_CLASSES
+from nodecensus.discovery.scheduling.pod_info import PodInfo
 
 
 def check(inquiry: Inquiry) -> Iterable[Cause]:
     pod_set = inquiry.short
     if not pod_set or not pod_set.replica.has_claims or inquiry.has("preempts", "refused"):
         return ()
-    drivers = " ".join(_driver_hints(inquiry, pod_set))
+    cluster = inquiry.job.trial.cluster
+    requests = _requests_of(cluster, pod_set.replica)
     faults = {
         fault.node: fault
         for on_node in inquiry.workbench.faults.values()
         for fault in on_node
         if fault.hardware
         and fault.cause.code is not CauseCode.DEVICES_MISSING
-        and any(driver.name in drivers for driver in fault.hardware.row.drivers)
+        and any(_could_serve(cluster, fault.hardware, options) for options in requests)
     }
     if not faults or inquiry.outcome.placements[pod_set].blocked:
         return ()
@@ -42,19 +46,28 @@ def check(inquiry: Inquiry) -> Iterable[Cause]:
         return ()
     used = tuple(on_silent_nodes.pods_by_node())
     inquiry.caveats.add(Assumed.CLAIMS_WOULD_FIT, nodes=used)
-    inquiry.needs_repair = not inquiry.job.trial.cluster.slices_by_node
+    inquiry.needs_repair = not cluster.slices_by_node
     return [faults[name].cause for name in used[:3]]
 
 
-def _driver_hints(inquiry: Inquiry, pod_set: PodSet) -> Iterator[str]:
-    """Yield the names and selectors of the claims' classes, one of which names the driver."""
-    cluster, replica = inquiry.job.trial.cluster, pod_set.replica
-    specs: list[ClaimSpec] = list(replica.own_claims)
+def _requests_of(cluster: Cluster, replica: PodInfo) -> list[tuple[DeviceRequest, ...]]:
+    """Return the device requests of the pod's claims, each with its alternatives."""
+    specs = list(replica.own_claims)
     for claim in replica.spec.claims:
         stored = cluster.all(CLAIMS).get(f"{replica.namespace}/{claim.resource_claim_name}")
         key = f"{replica.namespace}/{claim.resource_claim_template_name}"
         if found := stored or cluster.all(CLAIM_TEMPLATES).get(key):
             specs.append(found.spec)
-    for request in (request for spec in specs for options in spec.requests for request in options):
+    return [options for spec in specs for options in spec.requests]
+
+
+def _could_serve(cluster: Cluster, hardware: Hardware, options: Sequence[DeviceRequest]) -> bool:
+    """Tell whether a request is for this hardware's driver, and for no more cards than it has."""
+    for request in options:
         device_class = cluster.all(DEVICE_CLASSES).get(request.device_class)
-        yield from (request.device_class, *(device_class.selectors if device_class else ()))
+        # A class names its driver in a selector, and usually also in its own name.
+        text = " ".join((request.device_class, *(device_class.selectors if device_class else ())))
+        is_enough = "mig" in text or (request.count or 1) <= (hardware.units or math.inf)
+        if is_enough and any(driver.name in text for driver in hardware.row.drivers):
+            return True
+    return False

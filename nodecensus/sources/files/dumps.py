@@ -13,6 +13,8 @@ from nodecensus.discovery.kube.cluster_objects import ClusterObjects
 from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import (
     CLAIMS,
+    DAEMON_SETS,
+    EVENTS,
     FAILED_PODS,
     KINDS,
     NODES,
@@ -177,6 +179,8 @@ def _decoded(kind: ApiKind[Any], item: Item) -> Any:
         tree = item.tree()  # The slow way, for unquoted numbers and nulls.
     found = kind.decode(to_json(tree))
     if isinstance(found, Unreadable):
+        if kind is DAEMON_SETS or kind in EVENTS:  # No count depends on these.
+            return found if found.key else None
         # Without its spec, as in a file that is cut short, we can't tell which node it affects.
         is_located = found.key and ("spec" in tree or kind not in (PODS, SLICES))
         if kind is NODES or not is_located:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from nodecensus import InputError
 from nodecensus.discovery.redact import redact
 from nodecensus.sandbox.manifests import node
 from tests.support import dra
@@ -51,7 +52,52 @@ CLAIMING = [
     dra.device_class("gpu", 'device.driver == "gpu.nvidia.com"'),
     dra.claim_template(dra.request()),
 ]
+DRA_DOWN = crashing("nvidia-dra-driver-gpu-kubelet-plugin")
+PLUGIN_OFF = {f"{GPU}.present": "true", f"{GPU}.deploy.device-plugin": "false"}
+FOR_A_T4 = {
+    "matchExpressions": [{"key": f"{GPU}.product", "operator": "In", "values": ["Tesla-T4"]}]
+}
 VERDICTS = {
+    "shares of a card": (
+        [node("a", {f"{GPU}.shared": "0"}), crashing(), wanted({f"{GPU}.shared": "1"})],
+        "broken",
+        "plugin-not-ready",
+    ),
+    "a whole card, where all are partitioned": (
+        [gpu_node("a", 0, labels={f"{GPU}.replicas": "0"}), crashing(), new()],
+        "never",
+        "pod-too-large",
+    ),
+    "a new node with a startup taint": (
+        [aged(gpu_node("a", taints=[{"key": "node.cilium.io/agent-not-ready"}]), 1), new()],
+        "scaling",
+        "node-starting",
+    ),
+    "its affinity seeks the label that a driver brings": (
+        [*DOWN, new(affinity={"nodeAffinity": {make.REQUIRED: {"nodeSelectorTerms": [FOR_A_T4]}}})],
+        "broken",
+        "plugin-not-ready",
+    ),
+    "a DRA driver in place of the plugin": (
+        [node("a", labels=PLUGIN_OFF), DRA_DOWN, *CLAIMING],
+        "broken",
+        "plugin-not-ready",
+    ),
+    "a DRA driver beside the plugin": (
+        [gpu_node("a"), DRA_DOWN, *CLAIMING],
+        "broken",
+        "plugin-not-ready",
+    ),
+    "a DRA driver that it doesn't need": (
+        [gpu_node("a"), DRA_DOWN, new(9)],
+        "never",
+        "pod-too-large",
+    ),
+    "a claim for more than the node has": (
+        [*DOWN, *CLAIMING[:2], dra.claim_template(dra.request(count=16))],
+        "never",
+        "dra-claim",
+    ),
     "it would fit": ([*DOWN, new(4)], "broken", "plugin-not-ready"),
     "it is too large anyway": ([*DOWN, new(8)], "never", "pod-too-large"),
     "it doesn't tolerate the node": (
@@ -129,6 +175,36 @@ def test_an_unknown_number_of_devices_is_assumed_to_be_enough():
     assert at_now(*DOWN, new()).why("new").assumed == ()
 
 
+def test_only_the_repair_that_is_needed_is_named():
+    weak = [offering(name, 8, 7) for name in "abc"]
+    pods = [owned(f"new-{number}", "", 4, app="new") for number in range(4)]
+    why = at_now(*weak, silent("z", "p5.48xlarge"), *pods).why("replicaset/new")
+    assert [cause.code for cause in why.causes if cause.stage == "node"] == ["plugin-missing"]
+
+
+def test_an_old_pod_that_is_rejected_after_a_reboot_closes_its_node():
+    old = aged(rejected(owned("new-1", "a", 1, app="new")), 3000)
+    old["status"]["conditions"] = [
+        {"type": "Ready", "status": "False", "lastTransitionTime": ago(2)}
+    ]
+    assert (
+        at_now(gpu_node("a"), old, owned("new-2", "", 1, app="new")).why("new-2").verdict
+        == "broken"
+    )
+
+
+def test_a_job_that_succeeded_in_the_end_is_not_broken():
+    pod = rejected(owned("new-1", "a", 1, kind="Job", app="new"))
+
+    def job(ending, succeeded):
+        status = {"succeeded": succeeded, "conditions": [{"type": ending, "status": "True"}]}
+        return at_now(gpu_node("a"), pod, make.workload("Job", new(), 1) | {"status": status})
+
+    assert job("Failed", 0).why("job/new").verdict == "broken"
+    with pytest.raises(InputError, match="wants none"):
+        job("Complete", 1).why("job/new")
+
+
 def test_a_pod_that_the_kubelet_rejected_gets_an_answer():
     snapshot = at_now(gpu_node("a"), rejected(gpu_pod("new", "a")))
     why = snapshot.why("new")
@@ -165,6 +241,10 @@ def test_an_event_says_why_a_job_has_no_pods():
         "job/new"
     )
     assert (why.verdict, "violates PodSecurity" in why.summary) == ("refused", True)
+    for message, starts in (("pods is forbidden", "never"), ("webhook timed out", "later")):
+        assert (
+            at_now(gpu_node("a"), job, said | {"message": message}).why("job/new").starts == starts
+        )
     assert [report.message for report in why.reported] == ["violates PodSecurity"]
 
 

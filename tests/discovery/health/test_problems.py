@@ -163,7 +163,22 @@ FOUND = {
     ),
 }
 RUNNING = gpu_pod("later", "a") | {"status": status_of()}
+CREATING = HOLDER | {"status": status_of("ContainerCreating")}
+INITIALIZING = status_of("PodInitializing") | {
+    "initContainerStatuses": [{"state": {"running": {}}}]
+}
 HEALTHY = {
+    "integrated graphics": labelled(**{f"{NFD}/pci-0380_8086.present": "true"}),
+    "an event that is out of date": [
+        gpu_node("a"),
+        CREATING,
+        event("FailedMount", "p") | {"lastTimestamp": ago(40)},
+    ],
+    "an init container that runs": [
+        gpu_node("a"),
+        HOLDER | {"status": INITIALIZING},
+        event("FailedMount", "p"),
+    ],
     "a display adapter": labelled(
         **{
             f"{NFD}/pci-0300_{vendor}.present": "true"
@@ -225,7 +240,7 @@ PUT_THERE = {
     "ascend": {"peat"},
     "dra-device-taints": {"dune"},
     "dra-taint-rule": {"esker"},
-    "label-rule": {"both", "key-neuron", "lookalike", "says-false"},
+    "label-rule": {"both", "key-core", "key-device", "key-neuron", "lookalike", "says-false"},
     "label-without-resource": {"jetty", "knoll"},
     "memory-unknown": {"invalid"},
     "unhealthy-device": {"glen", "heath", "inlet"},
@@ -263,6 +278,11 @@ def test_the_config_file_adds_signs_and_components():
         ("plugin-not-ready", None),
         ("plugin-missing", 2),
     ]
+
+
+def test_a_nameless_event_or_daemon_set_does_not_keep_a_file_from_opening():
+    nameless = [{"apiVersion": "v1", "kind": "Event"}, daemon_set() | {"metadata": {}}]
+    assert list(nodecensus.from_objects([gpu_node("a"), *nameless]).nodes) == ["a"]
 
 
 def test_a_name_stays_text_in_the_command():
