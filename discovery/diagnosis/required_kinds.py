@@ -13,9 +13,11 @@ from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import ApiKind, Kinds
 from nodecensus.errors import InputError
 
+_MOST_NAMESPACES = 10  # Past this many, one list of the whole cluster replaces one for each.
+
 
 def required_kinds_of_diagnosis(state: ClusterState) -> Kinds:
-    return _unread(state.cluster, (*kinds.FOR_FIT, *kinds.WORKLOADS, *kinds.FOR_HEALTH))
+    return _unread(state.cluster, (*kinds.FOR_FIT, *kinds.WORKLOADS, kinds.DAEMON_SETS))
 
 
 def required_kinds_of_pending(state: ClusterState) -> Kinds:
@@ -23,13 +25,18 @@ def required_kinds_of_pending(state: ClusterState) -> Kinds:
         return unread
     statuses = workload_statuses(state.cluster, None)
     waiting = [status for status in statuses if status.waiting or status.missing]
-    return _unread(state.cluster, _events_of(waiting))
+    wanted = _unread(state.cluster, (kinds.FAILED_PODS, *_events_of(waiting)))
+    namespaces = sorted({status.namespace for status in waiting})
+    if len(namespaces) > _MOST_NAMESPACES:
+        return wanted
+    return tuple(kind.within(namespace) for kind in wanted for namespace in namespaces)
 
 
 def required_kinds_of_why(name: str, namespace: str | None, state: ClusterState) -> Kinds:
-    """Events are slow to list, so read only the reasons that can apply, in one namespace."""
+    """The API server scans all Pods or Events to select a few, so ask it for one namespace only."""
     namespace, statuses = namespace or state.default_namespace, []
-    if unread := required_kinds_of_diagnosis(state):
+    failed_pods = _unread(state.cluster, [kinds.FAILED_PODS.within(namespace)])
+    if unread := required_kinds_of_diagnosis(state) + failed_pods:
         return unread
     with suppress(InputError):  # The answer will report it.
         statuses = find_workloads(state.cluster, name, namespace, suggests_names=False)

@@ -165,7 +165,7 @@ class MakeRoomQuestion(OfAJob[PlanDocument], frozen=True, kw_only=True):
             )
         parse_selector(self.node_selector or "", "--node-selector")
         if self.name is not None:
-            parse_name(self.name)
+            WhyQuestion(name=self.name, namespace=self.namespace).check()
         if self._describes_a_job:
             self.fit_request.check(most_pods)
 
@@ -173,7 +173,9 @@ class MakeRoomQuestion(OfAJob[PlanDocument], frozen=True, kw_only=True):
         return replace(self, namespace=self.namespace or namespace) if self.name else self
 
     def required_kinds(self) -> RequiredKinds:
-        return required_kinds_of_diagnosis
+        if self.name is None:
+            return required_kinds_of_diagnosis
+        return partial(required_kinds_of_why, self.name, self.namespace)
 
     def answer(self, snapshot: Snapshot, context: RequestContext) -> PlanDocument:
         if self._describes_a_job:

@@ -7,16 +7,15 @@ from nodecensus.errors import InputError
 DEEPEST = 100
 TOO_DEEP = f"nested deeper than the limit of {DEEPEST}"
 
-_ESCAPE_LETTERS = b"/bfnrtu"
 _AS_SQUARE_BRACKETS = bytes.maketrans(b"{}", b"[]")
-_PLAIN_TEXT = bytes(set(range(256)) - set(b'"[]{}\\' + _ESCAPE_LETTERS))
+_PLAIN_TEXT = bytes(set(range(256)) - set(b'"[]{}'))
+# A chunk never ends in a backslash, so that no escape is cut in two.
+_CHUNK = re.compile(rb"(?s).{1,262144}(?:(?<=\\)\\*.?)?")
 
 
 def check_json_depth(content: bytes) -> None:
     """Reduce the JSON to its brackets, with operations that are quick on a very large dump."""
-    chunks = (content[start : start + 2**18] for start in range(0, len(content), 2**18))
-    marks = b"".join(chunk.translate(_AS_SQUARE_BRACKETS, _PLAIN_TEXT) for chunk in chunks)
-    marks = re.sub(rb"\\.", b"", marks).translate(None, _ESCAPE_LETTERS).replace(b'""', b"")
+    marks = b"".join(_quotes_and_brackets(chunk[0]) for chunk in _CHUNK.finditer(content))
     brackets = re.sub(rb'"[^"]*"', b"", marks)  # The few strings that have a bracket in them.
     if b"[" * (DEEPEST + 1) in brackets:
         raise InputError(TOO_DEEP)
@@ -24,3 +23,8 @@ def check_json_depth(content: bytes) -> None:
         brackets = brackets.replace(b"[]", b"")  # This takes off the innermost level.
     if b"[]" in brackets:
         raise InputError(TOO_DEEP)
+
+
+def _quotes_and_brackets(chunk: bytes) -> bytes:
+    unescaped = re.sub(rb"\\.", b"", chunk)
+    return unescaped.translate(_AS_SQUARE_BRACKETS, _PLAIN_TEXT).replace(b'""', b"")
