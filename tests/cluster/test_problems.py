@@ -106,7 +106,7 @@ def test_events_are_selected_on_the_server_and_a_dump_keeps_only_ours(sandbox, l
         [
             gpu_node("a"),
             stuck,
-            event("FailedMount", "p", "no secret"),
+            event("FailedMount", "p", "no secret") | {"lastTimestamp": None},
             event("Pulled", "p", "noise"),
         ]
     )

@@ -1,4 +1,5 @@
 import json
+import re
 
 import yaml
 
@@ -18,6 +19,11 @@ def objects_in(dump):
     return {(each["apiVersion"], each["kind"]) for each in json.loads(dump.read_text())["items"]}
 
 
+def unnumbered(facts):
+    """The stage numbers its marker nodes, so their names depend on the tests that ran before."""
+    return {re.sub(r"marker-\d+", "marker", fact) for fact in facts}
+
+
 def test_the_released_permissions_still_give_the_released_answers(stage, tmp_path):
     scene.set_up(stage)
     rules = yaml.safe_load((RECORDED / "server-rules.yaml").read_text())
@@ -25,7 +31,7 @@ def test_the_released_permissions_still_give_the_released_answers(stage, tmp_pat
     assert nodecensus("dump", live, dump).code == 0
     assert objects_in(dump) >= objects_in(LIVE_DUMP)
     for source in (live, f"-f {dump}"):
-        assert sorted(recorded("diagnoses") - set(diagnosis_facts(source))) == []
+        assert sorted(unnumbered(recorded("diagnoses")) - unnumbered(diagnosis_facts(source))) == []
     with serving(tmp_path, live) as server:
         assert len(server.ready().api("pending")["pending"]) == 5
         for name in ("events_total", "relists_total", "watch_up", "last_contact_age_seconds"):
