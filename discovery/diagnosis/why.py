@@ -38,7 +38,7 @@ class Why:
 
 
 def why(state: ClusterState, name: str, namespace: str, wording: Wording) -> Why:
-    diagnosis = _worst(state, name, namespace, wording)
+    diagnosis, diagnostician = _worst(state, name, namespace, wording)
     (verdict, starts), inquiry = diagnosis.verdict, diagnosis.inquiry
     caveats = Caveats(inquiry.caveats) if inquiry and verdict != "scheduled" else Caveats()
     if verdict == "never":  # A worse choice of nodes by the scheduler can't change a `never`.
@@ -50,7 +50,7 @@ def why(state: ClusterState, name: str, namespace: str, wording: Wording) -> Why
         assumed=wording.caveats(caveats, Effect.ASSUMED),
         causes=tuple(map(wording.cause, diagnosis.causes)),
         starts=starts,
-        reported=Diagnostician(state).reported(diagnosis.status) if wording.shows_names else (),
+        reported=diagnostician.reported(diagnosis.status) if wording.shows_names else (),
     )
     if inquiry is None or (pod_set := inquiry.short) is None:
         return answer
@@ -71,7 +71,7 @@ def why(state: ClusterState, name: str, namespace: str, wording: Wording) -> Why
 
 
 def make_room_for(state: ClusterState, name: str, namespace: str, wording: Wording) -> Plan:
-    diagnosis = _worst(state, name, namespace, wording)
+    diagnosis, _ = _worst(state, name, namespace, wording)
     status, (verdict, starts) = diagnosis.status, diagnosis.verdict
     hopeless = f"No move can help. {diagnosis.summary(wording)}"
     if verdict == "scheduled":
@@ -94,10 +94,13 @@ def make_room_for(state: ClusterState, name: str, namespace: str, wording: Wordi
     )
 
 
-def _worst(state: ClusterState, name: str, namespace: str, wording: Wording) -> Diagnosis:
+def _worst(
+    state: ClusterState, name: str, namespace: str, wording: Wording
+) -> tuple[Diagnosis, Diagnostician]:
     statuses = find_workloads(state.cluster, name, namespace, wording.shows_names)
     diagnostician = Diagnostician(state)
     sees_nodes = not state.cluster.is_unavailable(NODES)
     diagnose = diagnostician.diagnose if sees_nodes else diagnostician.diagnose_without_nodes
     diagnoses = map(diagnose, statuses)
-    return min(diagnoses, key=lambda diagnosis: list(STARTS).index(diagnosis.verdict[0]))
+    worst = min(diagnoses, key=lambda diagnosis: list(STARTS).index(diagnosis.verdict[0]))
+    return worst, diagnostician

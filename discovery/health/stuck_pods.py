@@ -55,7 +55,8 @@ def why_it_cannot_start(pod: Pod, events: EventsByObject, now: float | None) -> 
     if pod.trouble and pod.trouble.is_failing:
         state, command = state_of_pod(pod), command_for(pod)
         return cause(CauseCode.CONTAINER_FAILS, **facts, state=state, command=command)
-    for event in reversed(start_events(pod, events, now)):
+    if recent := start_events(pod, events, now):
+        event = recent[-1]
         said = Private(f": {event.message}")
         return cause(CauseCode.POD_NOT_PREPARED, **facts, reason=event.reason, message=said)
     return None

@@ -89,18 +89,17 @@ class Reading:
     def ask_with_time(self, question: Question[D]) -> tuple[D, datetime | None]:
         """Also return the time that the answer is about, which for a saved cluster is not now."""
         question.check()
-        question.required_kinds()  # This finds further mistakes.
+        kinds = question.required_kinds()
         if not self.server or (question.prefers_the_cluster and not self.url):
             with suppress(NoAccessError) if self.server else nullcontext():
-                snapshot = self._snapshot_to_answer(question)
+                snapshot = self._snapshot_to_answer(question, kinds)
                 if not (self.server and pods_are_forbidden(snapshot)):
                     kubectl = ("kubectl", *self.connection.for_kubectl())
                     context = RequestContext(time.time(), kubectl=kubectl)
                     return question.answer(snapshot, context), snapshot.time
         return self._ask_server(self.server or "", question), datetime.now(UTC)
 
-    def _snapshot_to_answer(self, question: Question[D]) -> Snapshot:
-        kinds = question.required_kinds()
+    def _snapshot_to_answer(self, question: Question[D], kinds: Kinds | RequiredKinds) -> Snapshot:
         try:
             snapshot = self.snapshot_for(kinds) if callable(kinds) else self.snapshot(kinds)
         except ForbiddenError:
@@ -147,7 +146,7 @@ class Reading:
         return Census.of(self.objects(kinds), config, selector).snapshot()
 
     def snapshot_for(self, required_kinds: RequiredKinds) -> Snapshot:
-        """Read the kinds of usage, and then whichever others `needs` calls for."""
+        """Read the kinds of usage, and then whichever others `required_kinds` calls for."""
         if self.files:
             return self.snapshot(KINDS)
         from nodecensus.sources.listed import read_as_needed

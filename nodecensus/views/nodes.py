@@ -34,12 +34,11 @@ def nodes_document(
 ) -> NodesDocument:
     """With no `names`, it has all the nodes."""
     nodes = [info for _, info in sorted(_named(narrowed(snapshot, wanted), names).items())]
-    warnings = inventory_warnings(snapshot, wanted) + _name_warnings(snapshot, names)
+    short = short_nodes(snapshot, names)
+    warnings = _first_warnings(snapshot, wanted, names, short)
     if not with_usage and snapshot.usage is not None:
         nodes = list(map(_without_usage, nodes))
-    short = short_nodes(snapshot, names)
-    common = common_fields(snapshot, *warnings, *short_warnings(short))
-    return NodesDocument(nodes, short_nodes=short, **common)
+    return NodesDocument(nodes, short_nodes=short, **common_fields(snapshot, *warnings))
 
 
 def node_changes(
@@ -55,11 +54,9 @@ def node_changes(
         removed = sorted(shown.keys() - nodes.keys())
         state = snapshot.warnings, bool(snapshot.stale_seconds)
         if changed or removed or state != last_state:
-            more = (
-                [] if number else inventory_warnings(whole, wanted) + _name_warnings(whole, names)
-            )
             short = () if number else short_nodes(whole, names)
-            common = common_fields(snapshot, *more, *short_warnings(short))
+            more = [] if number else _first_warnings(whole, wanted, names, short)
+            common = common_fields(snapshot, *more)
             yield NodeChangesDocument(changed, removed, short_nodes=short, **common)
         shown, last_state = nodes, state
 
@@ -139,15 +136,25 @@ def _named(snapshot: Snapshot, names: Sequence[str]) -> Mapping[str, NodeInfo]:
     return {name: nodes[name] for name in names if name in nodes} if names else nodes
 
 
-def _name_warnings(snapshot: Snapshot, names: Sequence[str]) -> list[str]:
-    """A name that no node has is an error."""
+def _first_warnings(
+    snapshot: Snapshot, wanted: DeviceFilter, names: Sequence[str], short: Sequence[str]
+) -> list[str]:
+    """Return the warnings that a watch gives only once. A name that no node has is an error."""
+    check_node_names(snapshot, names)
+    states = state_of(snapshot).states
+    without = (name for name in names if not states[name].offers and name not in short)
+    return [
+        *inventory_warnings(snapshot, wanted),
+        *(f"{name} has no accelerators" for name in without),
+        *short_warnings(short),
+    ]
+
+
+def check_node_names(snapshot: Snapshot, names: Sequence[str]) -> None:
     states = state_of(snapshot).states
     for name in names:
         if name not in states:
             raise InputError(f"there is no node {name}{suggest(name, states)}")
-    short = short_nodes(snapshot, names) if names else ()
-    without = (name for name in names if not states[name].offers and name not in short)
-    return [f"{name} has no accelerators" for name in without]
 
 
 def _without_usage(info: NodeInfo) -> NodeInfo:

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nodecensus.discovery.basics.spelling import suggest
 from nodecensus.discovery.causes.codes import CauseCode
 from nodecensus.discovery.kube.kinds import FOR_HEALTH, START_EVENTS
 from nodecensus.discovery.reports.problems import Problem
-from nodecensus.discovery.snapshot import Snapshot, state_of
-from nodecensus.errors import InputError
+from nodecensus.discovery.snapshot import Snapshot
 from nodecensus.views.document import Document, Table, common_fields, unread_warnings
+from nodecensus.views.nodes import check_node_names
 
 
 @dataclass(frozen=True)
@@ -18,10 +17,7 @@ class ProblemsDocument(Document):
 
 
 def problems_document(snapshot: Snapshot, names: Sequence[str] = ()) -> ProblemsDocument:
-    states = state_of(snapshot).states
-    for name in names:
-        if name not in states:
-            raise InputError(f"there is no node {name}{suggest(name, states)}")
+    check_node_names(snapshot, names)
     problems = [problem for problem in snapshot.problems() if not names or problem.node in names]
     unread = unread_warnings(snapshot, (*FOR_HEALTH, *START_EVENTS))
     return ProblemsDocument(problems, **common_fields(snapshot, *unread))

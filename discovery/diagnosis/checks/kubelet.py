@@ -21,9 +21,8 @@ def check(inquiry: Inquiry) -> Iterator[Cause]:
     # If a replacement is waiting for a node, the other checks judge that pod.
     if status.rejected and not status.waiting and (status.missing or not status.pods):
         nodes = sorted({pod.node or "" for pod in status.rejected})
-        if status.missing and trial.cluster.knows(
-            NODES
-        ):  # Its next pod can't go to a deleted node.
+        # Its next pod can't go to a deleted node.
+        if status.missing and trial.cluster.knows(NODES):
             nodes = [node for node in nodes if node in trial.nodes]
         inquiry.needs_repair = bool(nodes)
         for node in nodes[:_MOST_NODES]:
