@@ -38,6 +38,7 @@ class Timing(msgspec.Struct, frozen=True):
 class State(Enum):
     LISTING = auto()  # There is no resourceVersion to watch from, so only a list helps.
     NOT_SERVED = auto()  # The cluster doesn't have the kind. It may get it.
+    POLLING = auto()  # The kind is one object, which we may get but not watch.
     WATCHING = auto()
     RELISTING = auto()  # The periodic list runs, beside the watch.
     RELIST_FAILED = auto()  # That list failed, and the watch is still good.
@@ -45,16 +46,20 @@ class State(Enum):
 
 class Event(Enum):
     LISTED = auto()
+    POLLED = auto()
     FOUND_NOT_SERVED = auto()
     LIST_FAILED = auto()
     LIST_DUE = auto()
     WATCH_LOST = auto()  # It can't resume. A watch that can is restarted, and no state changes.
 
 
+_PAUSES = {State.NOT_SERVED: _LIST_AGAIN_AFTER, State.POLLING: 15.0}  # Until the next list.
 TRANSITIONS = {
     (State.LISTING, Event.LISTED): State.WATCHING,
     (State.LISTING, Event.FOUND_NOT_SERVED): State.NOT_SERVED,
     (State.LISTING, Event.LIST_FAILED): State.LISTING,
+    (State.LISTING, Event.POLLED): State.POLLING,
+    (State.POLLING, Event.LIST_DUE): State.LISTING,
     (State.NOT_SERVED, Event.LIST_DUE): State.LISTING,
     (State.WATCHING, Event.LIST_DUE): State.RELISTING,
     (State.WATCHING, Event.WATCH_LOST): State.LISTING,
@@ -79,8 +84,8 @@ class Informer(Generic[T]):
         while True:
             if self.state is State.LISTING:
                 await self._list_without_watch()
-            elif self.state is State.NOT_SERVED:
-                await trio.sleep(min(_LIST_AGAIN_AFTER, self._timing.relist_period))
+            elif self.state in _PAUSES:
+                await trio.sleep(min(_PAUSES[self.state], self._timing.relist_period))
                 self._on(Event.LIST_DUE)
             else:
                 await self._watch_until_relisted()
@@ -156,9 +161,11 @@ class Informer(Generic[T]):
 
     def _store(self, listing: Listing[T] | None) -> None:
         self._cache.replace(listing)
-        if listing is None:
+        if listing and not self._cache.kind.only_name:
+            self._on(Event.LISTED)
+        else:  # No watch follows, whose success would reset the backoff.
             self._backoff.reset()
-        self._on(Event.FOUND_NOT_SERVED if listing is None else Event.LISTED)
+            self._on(Event.POLLED if listing else Event.FOUND_NOT_SERVED)
 
     def _lose_contact(self, fault: ClusterError) -> None:
         self._backoff.note(fault)

@@ -148,6 +148,7 @@ class Census:
             ),
             why_usage_is_unknown=why_unknown,
             default_namespace=self._namespace,
+            selector=self._selector,
         )
         usage = None if why_unknown else FrozenDict(totals.selected_by_model)
         return Snapshot(

@@ -13,6 +13,7 @@ from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import NODES, Kinds
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.pods import Pod
+from nodecensus.discovery.kube.selector import Selector
 
 
 class AllocatedTotals(msgspec.Struct, frozen=True):
@@ -33,6 +34,7 @@ class ClusterState(msgspec.Struct, frozen=True):
     why_usage_is_unknown: str | None
     default_namespace: str = "default"  # The namespace for manifests that don't name one.
     time: float | None = None  # The Snapshot's, as Unix time. It is set for each question.
+    selector: Selector = ()  # The one that chose `selected`. A new node must match it too.
 
     def with_nodes(self, nodes: Sequence[Node]) -> "ClusterState":
         """Return the state with these nodes added. Each replaces any node of the same name."""

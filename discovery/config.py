@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Annotated
 
 import msgspec
 
 from nodecensus.discovery.accelerators.catalogue import Family
+from nodecensus.discovery.accelerators.instance_types import InstanceTypeRow
 from nodecensus.discovery.accelerators.rows import Row, VendorRow
 from nodecensus.discovery.accelerators.table import VendorTable
 from nodecensus.discovery.basics.frozen import FrozenDict
@@ -39,7 +41,7 @@ class Tenant(Row, frozen=True):
         return parse_selector(self.node_selector, "nodeSelector")
 
 
-class ConfigFile(Row, frozen=True):
+class ConfigFile(Row, frozen=True, dict=True):
     default_labels: bool = True
     labels: tuple[LabelRule, ...] = ()
     accelerators: tuple[VendorRow, ...] = ()
@@ -47,6 +49,7 @@ class ConfigFile(Row, frozen=True):
     quota: Mapping[str, Cap] = FrozenDict()
     families: tuple[Family, ...] = ()
     ignore_resources: tuple[str, ...] = ()  # Extended resources that are not accelerators.
+    instance_types: tuple[InstanceTypeRow, ...] = ()
 
     def __post_init__(self) -> None:
         for pattern in self.ignore_resources:
@@ -64,7 +67,12 @@ class ConfigFile(Row, frozen=True):
             check_namespace(name)
 
     def vendor_table(self) -> VendorTable:
-        return VendorTable(self.accelerators, self.families)
+        return self._vendor_table
+
+    @cached_property
+    def _vendor_table(self) -> VendorTable:
+        """Offers are cached by table, so all callers share one."""
+        return VendorTable(self.accelerators, self.families, self.instance_types)
 
 
 class Config(ConfigFile, frozen=True):

@@ -54,6 +54,37 @@ async def list_objects(
 
     Return None if the kind is optional, and the cluster doesn't serve it at all.
     """
+    if kind.only_name:
+        return await _get_by_name(api, kind, kind.only_name, keep)
+    try:
+        return await _list_in_any_version(api, kind, keep)
+    except ApiError as fault:
+        # RBAC refuses a request before the server looks up whether it has such a kind.
+        may_be_absent = kind.is_add_on and fault.status == HTTPStatus.FORBIDDEN
+        if may_be_absent and not await _versions_of_group(api, kind):
+            return None
+        raise
+
+
+async def _get_by_name(api: Api, kind: Kind[T], name: str, keep: Callable[[T], T]) -> Listing[T]:
+    [version] = kind.versions
+    try:
+        reply = await request_with_retries(
+            api, "get", kind.resource, f"{path_of(kind, version)}/{name}"
+        )
+    except ApiError as fault:
+        if fault.status == HTTPStatus.NOT_FOUND:
+            return Listing({}, "", version)
+        raise
+    found = kind.decode(msgspec.Raw(reply))
+    return Listing(
+        {found.key: found if isinstance(found, Unreadable) else keep(found)}, "", version
+    )
+
+
+async def _list_in_any_version(
+    api: Api, kind: Kind[T], keep: Callable[[T], T]
+) -> Listing[T] | None:
     newest, *older = kind.versions
     if listing := await _list_if_served(api, kind, newest, keep):
         return listing

@@ -38,7 +38,7 @@ FAMILIES = (
     Family("GB200", (186,), vendor=_NVIDIA),
     Family("B300", (288,), vendor=_NVIDIA),
     Family("GB300", (288,), vendor=_NVIDIA),
-    Family("RTX-PRO-6000", (96,), vendor=_NVIDIA),
+    Family("RTX-PRO-6000", (96,), ("rtx pro 6000", "rtx pro server 6000"), _NVIDIA),
     Family("MI100", (32,), vendor=_AMD),
     Family("MI210", (64,), vendor=_AMD),
     Family("MI300A", (128,), vendor=_AMD),

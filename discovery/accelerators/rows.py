@@ -58,13 +58,6 @@ class Driver(Row, frozen=True):
     node_types: tuple[str, ...] = ()  # The types of devices that cover all of a node's chips.
 
 
-class InstanceTypes(Row, frozen=True):
-    """A cloud's instance types that have one chip."""
-
-    counts: Mapping[str, Annotated[int, msgspec.Meta(ge=1)] | None]  # None if we don't know.
-    chip: str = ""
-
-
 class Component(Row, frozen=True):
     """A DaemonSet that must be ready on a node before that offers devices."""
 
@@ -106,7 +99,6 @@ class VendorRow(Row, frozen=True):
     # The remaining fields serve only to find hardware that offers nothing, and to say why.
     present_when: LabelTest = FrozenDict()  # Labels that show the hardware before any driver runs.
     disabled_when: LabelTest = FrozenDict()  # Labels that turn the device plugin off on purpose.
-    instance_types: tuple[InstanceTypes, ...] = ()
     components: tuple[Component, ...] = ()  # In the order in which they become ready.
 
     def __post_init__(self) -> None:

@@ -1,12 +1,17 @@
 """The built-in vendor rows together with the config file's."""
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from msgspec.structs import fields, replace
 
 from nodecensus.discovery.accelerators.catalogue import Catalogue, Family
 from nodecensus.discovery.accelerators.chips import FAMILIES
+from nodecensus.discovery.accelerators.instance_types import (
+    InstanceType,
+    InstanceTypeRow,
+    built_in_types,
+)
 from nodecensus.discovery.accelerators.rows import RESOURCE, VendorRow
 from nodecensus.discovery.accelerators.vendors import AFTER_THE_CONFIG, BUILT_IN
 from nodecensus.discovery.basics.frozen import FrozenDict
@@ -15,14 +20,31 @@ from nodecensus.discovery.kube.nodes import Node
 
 
 class VendorTable:
-    def __init__(self, added: Iterable[VendorRow] = (), families: Iterable[Family] = ()) -> None:
+    def __init__(
+        self,
+        added: Iterable[VendorRow] = (),
+        families: Iterable[Family] = (),
+        types: Iterable[InstanceTypeRow] = (),
+    ) -> None:
         rows = list(BUILT_IN)
         for row in added:
             _add(rows, row)
         self.rows = (*rows, *AFTER_THE_CONFIG)
         self.catalogue = Catalogue(FAMILIES, families)
+        self._added_types = [row.instance_type() for row in types]
         label_patterns = tuple(pattern for row in self.rows for pattern in _label_patterns(row))
         self.reads_label = lru_cache(4096)(lambda key: matches(key, label_patterns))
+
+    @cached_property
+    def instance_types(self) -> Mapping[str, InstanceType]:
+        return {known.name: known for known in (*built_in_types(), *self._added_types)}
+
+    def chip_of(self, instance_type: InstanceType) -> str:
+        """Return the family of a type's accelerators, or else the cloud's name for them."""
+        family = self.catalogue.family_of(
+            instance_type.resource.partition("/")[0], instance_type.chip
+        )
+        return family.name if family else instance_type.chip
 
     def has_resource(self, name: str) -> bool:
         """Tell whether some row counts its units in this resource."""

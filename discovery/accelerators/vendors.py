@@ -1,6 +1,5 @@
 """The built-in vendor rows. On a node with several vendors, the last gives the GPU type."""
 
-from nodecensus.discovery.accelerators import instance_types
 from nodecensus.discovery.accelerators.rows import (
     NAME,
     RESOURCE,
@@ -111,7 +110,6 @@ BUILT_IN = (
             "nvidia.com/gpu.deploy.operands": ("false",),
             "nvidia.com/gpu.deploy.device-plugin": ("false",),
         },
-        instance_types=instance_types.NVIDIA,
         components=(
             Component("driver", ("*/nvidia-driver-*", "*/nvidia-*gpu-driver-*")),
             Component("container runtime", ("*/nvidia-container-toolkit*",)),
@@ -157,7 +155,6 @@ BUILT_IN = (
             "amd-gpu", "amd-vgpu", "pci-0380_1002.present", "pci-1200_1002.present"
         )
         | {_AKS_MAKER: ("amd",)},
-        instance_types=instance_types.AMD,
         components=(
             Component("device plugin", ("*amd*device-plugin*",)),
             Component("DRA driver", ("*k8s-gpu-dra-driver-kubeletplugin", "*amd*-dra-driver")),
@@ -203,7 +200,6 @@ BUILT_IN = (
             Driver("neuron.aws.com", type_attribute="resourceType", node_types=("neuron_node",)),
         ),
         present_when=_features("aws-neuron"),
-        instance_types=instance_types.NEURON,
         components=(
             Component("device plugin", ("*neuron-device-plugin*",)),
             Component("DRA driver", ("*neuron-dra-driver*",)),

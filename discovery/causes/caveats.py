@@ -114,6 +114,14 @@ class Assumed(CaveatCode):
     NO_MOVES = "no moves make room for it; make-room searches further than this answer did"
     NO_BUDGET = "no PodDisruptionBudget forbids it: {why}"
     BUDGET_REFILLS = "each replacement becomes ready, and so refills the budget {budgets}"
+    NO_AUTOSCALER = "no autoscaler that we can't see adds a node: {why}"
+    AUTOSCALER_STOPPED = "cluster-autoscaler is not running, as its status is over 15 minutes old"
+    AUTOSCALER_RUNS = "the autoscaler is running, although it has ordered no node in {waited}"
+    NO_DAEMON_SETS = "no DaemonSet takes room on a new node: {why}"
+    ORDINARY_TYPES = "{pools} has a large enough instance type without accelerators"
+    TYPE_LABELS = "a suitable instance type of {pools} has {labels:the labels that are selected}"
+    ZONES = "{pools} can use three zones of the region, and any that the pod names"
+    NODES_JOIN = "the next node of {pools} joins the cluster, although its last ones failed to"
     SAME_TEMPLATE = "a like pod is admitted in place of {pods}: no template was read"
 
 

@@ -46,6 +46,11 @@ def _broken(message: str, remedy: str) -> CodeRow:
     return CodeRow("node", "broken", message, remedy)
 
 
+def _no_new_node(why: str, remedy: str | None) -> CodeRow:
+    """Define why a pool doesn't help. Like a scheduling cause, it may be permanent."""
+    return CodeRow("autoscaler", "wait", f"No node will come from {{pools}}: {why}.", remedy)
+
+
 _OFFERS_NOTHING = "{node} has {hardware}, going by {evidence}, but offers no {resource}.{why}"
 
 
@@ -228,6 +233,74 @@ class CauseCode(Enum):
         "move",
         "Moving {pods:{count}} would make room on {nodes}.",
         "An administrator can do that with the plan that `make-room` prints.",
+    )
+    POOL_CAN_ADD = CodeRow("autoscaler", "scaling", "{offers!c}, if the cloud has {them}.")
+    NODE_ON_ITS_WAY = CodeRow(
+        "autoscaler", "scaling", "The NodeClaim {claim}{type} has been on its way{since}: {state}."
+    )
+    SCALE_UP_TRIGGERED = CodeRow(
+        "autoscaler", "scaling", "cluster-autoscaler has been adding a node for it{group}{since}."
+    )
+    LAUNCH_FAILED = CodeRow(
+        "autoscaler",
+        "broken",
+        "The cloud failed to launch {what} for it{error:-}",
+        "An administrator can raise the cloud's quota, or allow more instance types and zones.",
+    )
+    NODE_CLAIM_STUCK = CodeRow(
+        "autoscaler",
+        "broken",
+        "The NodeClaim {claim}{type} has been stuck{since}: {state}.",
+        "An administrator can check the node's plugins and startup taints, or delete the claim.",
+    )
+    POOL_NOT_READY = CodeRow(
+        "autoscaler",
+        "broken",
+        "It could get a node from {pools}, which is not ready{why:-}",
+        "An administrator can read the conditions of the NodePool and of its NodeClass.",
+    )
+    GROUP_BACKING_OFF = CodeRow(
+        "autoscaler",
+        "broken",
+        "cluster-autoscaler is backing off from {pools}, after a failed scale-up{error:-}",
+        "It tries again within 30 minutes. An administrator can check the cloud's quota and stock.",
+    )
+    POOL_LIMIT = _no_new_node("{state}", "An administrator can raise that limit.")
+    POOL_RULE = _no_new_node(
+        "a new node would be ruled out by {rules}",
+        "Its owner can loosen that rule, or an administrator can give the pool more zones.",
+    )
+    POOL_TOO_SMALL = _no_new_node(
+        "{lack}",
+        "Its owner can ask for less in each pod, or an administrator can allow larger types.",
+    )
+    POOL_TAINT = _no_new_node(
+        "the pod doesn't tolerate its taint {taint}",
+        "Its owner can add that toleration, if the pool is meant for it.",
+    )
+    POOL_LABEL = _no_new_node(
+        "{why}",
+        "Its owner can change what it selects, or an administrator the pool's requirements.",
+    )
+    POOL_LEFT_OUT = _no_new_node("{why}", None)
+    POOL_LACKS_DEVICES = _no_new_node(
+        "its nodes have no {devices:such devices}",
+        "An administrator can add a pool for such devices.",
+    )
+    PARTIAL_SCALE_UP = CodeRow(
+        "autoscaler", "wait", "{offers!c}, and then only {placed} of its {pods} would have a node."
+    )
+    SCALE_UP_DECLINED = CodeRow(
+        "autoscaler",
+        "wait",
+        "cluster-autoscaler adds no node for it{message:-}",
+        "An administrator can check the size, labels and taints that it expects of each group.",
+    )
+    POOL_UNKNOWN = CodeRow(
+        "autoscaler", "unknown", "We can't tell whether a node will come from {pools}: {why}."
+    )
+    AUTOSCALER_UNKNOWN = CodeRow(
+        "autoscaler", "unknown", "We can't tell whether a node will come: {why}."
     )
     NODE_STARTING = CodeRow(
         "node",

@@ -60,6 +60,63 @@ class Words(Enum):
     ITS_TOLERATIONS = "it doesn't tolerate the taint {taint}"
     HINT = " Start with: {command:the log of that pod}"
 
+    # Autoscalers.
+    NOT_TODAY = "Not on today's nodes. {offer}"
+    NOT_TODAY_MAYBE_LATER = "Not on today's nodes, and we can't tell whether a node will come."
+    NODE_POOL = "NodePool {names}"
+    NODE_GROUP = "node group {names}"
+    CAN_ADD = "{pools} can add {nodes}"
+    CAN_ADD_SUCH_AS = "{pools} can add {nodes} such as {type}"
+    SINCE = " since {time}"
+    IN_GROUP = " to {names}"
+    OF_TYPE = " ({type})"
+    OF_CLAIM = "the NodeClaim {claim}"
+    A_NODE = "a node"
+    NOT_LAUNCHED = "the cloud has yet to launch it"
+    NOT_REGISTERED = "it is launched, and has yet to join the cluster"
+    NOT_INITIALIZED = "{node} has joined, and is not initialized yet ({reason})"
+
+    # Why a pool adds no node.
+    AT_MAXIMUM = "it is at its maximum of {most}"
+    LIMIT_REACHED = "it has reached its limit of {limit}"
+    LIMIT_BARS_TYPES = (
+        "its limit is {limit}, of which {used} would be in use, "
+        "and the smallest type that holds the pod has {smallest}"
+    )
+    LIMIT_BARS_MIN_VALUES = "under its limit of {limit}, too few instance types remain"
+    AT_MOST_NEW = "the pod asks for {asked}, and its largest node would have {most} free"
+    NOT_ALL_OF_IT_NEW = "none of its nodes would have {asked} free"
+    UNDECLARED = "it doesn't declare the label {key:that the pod selects}"
+    OTHER_VALUES = "it has {declared}, and the pod selects {selected:other values}"
+    NO_NEW_NODE_HAS = "its nodes would not have {selected:the labels that the pod selects}"
+    NO_TYPE_HAS = "none of its instance types has {selected:the labels that the pod selects}"
+    NO_TYPES = "no instance type meets its own requirements"
+    MIN_VALUES = "too few of its instance types hold the pod, for the minValues of {keys}"
+    BEING_DELETED = "it is being deleted"
+    STATIC_POOL = "it has a fixed number of replicas"
+    NO_DRA = "by default, Karpenter ignores a pod that has DRA claims"
+
+    # Why we can't tell.
+    UNKNOWN_TYPES = (
+        "our table of instance types lacks {names:one that is named}; "
+        "the config file's `instanceTypes` can add that"
+    )
+    UNCOUNTED_TYPES = "we don't know how many devices {names} has"
+    UNKNOWN_PROVIDER = "we don't know the instance types of its cloud"
+    ORDINARY_TYPES = "we know only the instance types that have accelerators"
+    OVERLAYS = "a NodeOverlay may change what its instance types offer"
+    BY_SETTINGS = "its settings decide how much {resources:of a resource} a node has"
+    OTHER_ZONES = "the pod's topology rules need another zone, and we can't see which it has"
+    TOO_MANY_NODES = "we simulate at most {most} new nodes"
+    GROUP_AT_ZERO = "it has no node, and only the cloud knows what its nodes are like"
+    UNLINKED_GROUP = "we know of no healthy node of it, which would show what its nodes are like"
+    ALSO_BACKING_OFF = "{doubt}. It is backing off after a failed scale-up{error:-}"
+    GROUP_WITH_DRA = "we don't predict the DRA devices of a new node"
+    GPUS_UNDESCRIBED = "its annotations don't say whether its nodes have GPUs"
+    UNREAD = "there are signs of {name}, but {why}"
+    NOT_MODELLED = "there are signs of {name}, which we don't model"
+    DISAGREES = "we expected Karpenter to add one, but it has refused{message:-}"
+
     def __call__(self, **facts: Hashable) -> "Phrase":
         return Phrase(self, tuple(facts.items()))
 

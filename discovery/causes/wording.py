@@ -1,7 +1,7 @@
 """Fills in the templates of causes and caveats, and hides what their reader may not be shown.
 
 In a template, `{pods:other pods}` gives the fact `pods`, or "other pods" if that fact is hidden.
-`{message:-}` gives nothing at all if it is hidden.
+`{message:-}` gives nothing at all if it is hidden. `{offers!c}` starts with a capital letter.
 """
 
 import string
@@ -87,6 +87,12 @@ class Wording(string.Formatter):
                 return listed([self.format_field(item, "") for item in value])
         return str(value)
 
+    def convert_field(self, value: object, conversion: str | None) -> object:
+        if conversion is None:
+            return value
+        text = self.format_field(value, "")
+        return text[:1].upper() + text[1:]
+
     def _is_hidden(self, fact: Own | Private) -> bool:
         return self._audience < (Audience.OWNER if type(fact) is Own else Audience.ADMINISTRATOR)
 
@@ -96,6 +102,8 @@ class Wording(string.Formatter):
                 yield from self._objects_in((fact.value,))
             elif type(fact) is tuple:
                 yield from self._objects_in(fact[:_MOST_OBJECTS])
+            elif isinstance(fact, Joined):
+                yield from self._objects_in(fact.items)
             elif isinstance(fact, Phrase):
                 yield from self._objects_in(tuple(value for _, value in fact.facts))
             elif isinstance(fact, ObjectRef):

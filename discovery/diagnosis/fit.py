@@ -1,17 +1,20 @@
 """The answer of `fit`."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from nodecensus.discovery.autoscaling.scale_up import ScaleUp
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.causes.caveats import Assumed, Effect
-from nodecensus.discovery.causes.codes import Starts, verdict_of
+from nodecensus.discovery.causes.codes import Cause, CauseCode, Starts, verdict_of
 from nodecensus.discovery.causes.phrases import Phrase, Words
 from nodecensus.discovery.causes.wording import CauseReport, Wording
 from nodecensus.discovery.diagnosis.checks import diagnose
 from nodecensus.discovery.diagnosis.checks.preemption import preemption_for
+from nodecensus.discovery.diagnosis.checks.scale_up import needs_a_node
+from nodecensus.discovery.diagnosis.forecasts import forecast_for
 from nodecensus.discovery.diagnosis.inquiry import Inquiry, Workbench
 from nodecensus.discovery.jobs.candidates import limit_in_words, rejected_candidates
 from nodecensus.discovery.jobs.evictions import Preemption
@@ -53,6 +56,7 @@ class Fit:
     summary: str = ""
     namespace: str | None = None  # None if no namespace's policies were applied.
     reasons: Mapping[str, int] = FrozenDict()  # How many candidate nodes each reason rules out.
+    with_scale_up: ScaleUp | None = None
 
 
 def fit(job: PodSets, wording: Wording) -> Fit:
@@ -92,12 +96,24 @@ def fit(job: PodSets, wording: Wording) -> Fit:
         cause=limit,
         causes=tuple(map(wording.cause, causes)),
         starts=verdict_of(causes, "fits")[1],
-        summary=wording.phrase(_summary(job, outcome, verdict, limit)),
+        summary=wording.phrase(
+            _of_scale_up(causes, wording) or _summary(job, outcome, verdict, limit)
+        ),
         namespace=job.pod_sets[0].replica.tenant,
         reasons=dict(
             Counter(reason.message for reasons in rejected for reason in reasons).most_common()
         ),
+        with_scale_up=forecast_for(inquiry).scale_up() if needs_a_node(inquiry) else None,
     )
+
+
+def _of_scale_up(causes: Sequence[Cause], wording: Wording) -> Phrase | None:
+    match causes[0].code if causes else None:
+        case CauseCode.POOL_CAN_ADD:
+            return Words.NOT_TODAY(offer=wording.cause(causes[0]).message)
+        case CauseCode.POOL_UNKNOWN | CauseCode.AUTOSCALER_UNKNOWN:
+            return Words.NOT_TODAY_MAYBE_LATER()
+    return None
 
 
 def _summary(job: PodSets, outcome: Outcome, verdict: FitVerdict, limit: str | None) -> Phrase:

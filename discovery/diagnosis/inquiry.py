@@ -7,11 +7,13 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.autoscaling.autoscalers import Autoscalers
+from nodecensus.discovery.autoscaling.testimony import Testimony
 from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.causes.codes import Cause, Verdict
 from nodecensus.discovery.diagnosis.mending import mended
 from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus
-from nodecensus.discovery.health.faults import Fault, find_faults
+from nodecensus.discovery.health.faults import Fault, find_faults, may_be_starting
 from nodecensus.discovery.health.stuck_pods import standing_rejections
 from nodecensus.discovery.jobs.candidates import candidate_nodes
 from nodecensus.discovery.jobs.caveats import caveats_of
@@ -39,6 +41,16 @@ class Workbench:
     @cached_property
     def evictability(self) -> Evictability:
         return Evictability(self.trial)
+
+    @cached_property
+    def autoscalers(self) -> Autoscalers:
+        return Autoscalers(self.trial.before)
+
+    @cached_property
+    def has_new_nodes(self) -> bool:
+        """Tell quickly whether some node may still be starting. Finding the faults is slower."""
+        now, states = self.trial.before.time, self.trial.before.states.values()
+        return any(may_be_starting(state, now) for state in states)
 
     @cached_property
     def faults(self) -> dict[str, list[Fault]]:
@@ -122,11 +134,11 @@ class Inquiry:
         self.needs_repair = False  # Set by a check if waiting alone would never be enough.
         self._make_job, self._memo = make_job, {} if memo is None else memo
 
-    def once(self, work: Callable[["Inquiry"], T]) -> T:
-        """Return `work(self)`, cached in the memo. It must depend only on the pods to place."""
-        if work not in self._memo:
-            self._memo[work] = work(self)
-        result: T = self._memo[work]
+    def once(self, work: Callable[..., T], *arguments: Hashable) -> T:
+        """Return `work(self, *arguments)`, cached. It may depend only on those and on the pods."""
+        if (key := (work, *arguments)) not in self._memo:
+            self._memo[key] = work(self, *arguments)
+        result: T = self._memo[key]
         return result
 
     @property
@@ -150,6 +162,10 @@ class Inquiry:
         return next(
             (short for short in self.outcome.short() if not placements[short].refusal), None
         )
+
+    @cached_property
+    def testimony(self) -> Testimony:
+        return Testimony(self.status.waiting if self.status else (), self.workbench.trial)
 
     @property
     def rejecting_nodes(self) -> list[str]:

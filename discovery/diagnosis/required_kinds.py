@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from nodecensus.discovery.autoscaling.required_kinds import required_kinds_of_autoscalers
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.diagnosis.finding import find_workloads
 from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus, workload_statuses
 from nodecensus.discovery.health.stuck_pods import is_starting, wants_devices
+from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube import kinds
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import ApiKind, Kinds
@@ -17,7 +19,13 @@ _MOST_NAMESPACES = 10  # Past this many, one list of the whole cluster replaces 
 
 
 def required_kinds_of_diagnosis(state: ClusterState) -> Kinds:
-    return _unread(state.cluster, (*kinds.FOR_FIT, *kinds.WORKLOADS, kinds.DAEMON_SETS))
+    own = _unread(state.cluster, (*kinds.FOR_FIT, *kinds.WORKLOADS, kinds.DAEMON_SETS))
+    of_autoscalers = required_kinds_of_autoscalers(state.cluster, with_events=True)
+    return tuple(dict.fromkeys(own + of_autoscalers))
+
+
+def required_kinds_of_fit(request: FitRequest, state: ClusterState) -> Kinds:
+    return request.required_kinds(state) + required_kinds_of_autoscalers(state.cluster)
 
 
 def required_kinds_of_pending(state: ClusterState) -> Kinds:
@@ -52,7 +60,7 @@ def required_kinds_of_problems(state: ClusterState) -> Kinds:
 def _events_of(statuses: Sequence[WorkloadStatus]) -> Kinds:
     events: Kinds = ()
     if any(status.waiting for status in statuses):
-        events += (kinds.SCHEDULING_EVENTS,)
+        events += (kinds.SCHEDULING_EVENTS, *kinds.SCALE_UP_EVENTS)
     if any(status.missing for status in statuses):
         events += (kinds.CREATION_EVENTS,)
     if any(is_starting(pod) for status in statuses for pod in status.asked or status.pods):

@@ -53,7 +53,7 @@ class Diagnostician:
     def __init__(self, state: ClusterState, steps_for_one: int = MOST_STEPS) -> None:
         # The real scheduler ignores nodecensus's own node selector, tenant pools and caps.
         config = replace(state.config, quota={}, tenants={})
-        self._trial = Trial(replace(state, selected=state.states, config=config))
+        self._trial = Trial(replace(state, selected=state.states, selector=(), config=config))
         self._workbench, self._steps_for_one = Workbench(self._trial), steps_for_one
         self._effort = Effort()
         self._memos: dict[Hashable, dict[object, Any]] = {}

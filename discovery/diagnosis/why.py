@@ -55,7 +55,7 @@ def why(state: ClusterState, name: str, namespace: str, wording: Wording) -> Why
     if inquiry is None or (pod_set := inquiry.short) is None:
         return answer
     outcome = inquiry.outcome
-    if outcome.placements[pod_set].blocked or inquiry.needs_repair:
+    if outcome.placements[pod_set].blocked or inquiry.needs_repair or verdict == "scaling":
         return answer
     rejected, nearest = rejected_candidates(outcome, pod_set), nearest_nodes(outcome, pod_set)
     if not wording.shows_names:

@@ -14,7 +14,6 @@ from nodecensus.discovery.kube.kinds import DAEMON_SETS, PODS
 from nodecensus.discovery.kube.names import matches
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.pods import Pod
-from nodecensus.discovery.kube.tolerations import untolerated
 
 # A Helm release puts its own name in front of these, so they can look like a device plugin.
 _BYSTANDERS = ("*feature-discovery*", "*mps-control*", "*exporter*", "*labeller*")
@@ -114,7 +113,5 @@ def _obstacle(daemon_set: DaemonSet, node: Node) -> Phrase | None:
             return Words.ITS_SELECTOR(selector=str(requirement))
     if not spec.selects_node(node):
         return Words.ITS_AFFINITY()
-    # The DaemonSet controller adds tolerations for Kubernetes' own taints, such as the cordon's.
-    taints = (taint for taint in node.taints if not taint.key.startswith("node.kubernetes.io/"))
-    taint = untolerated(taints, spec.tolerations)
+    taint = daemon_set.untolerated_taint(node)
     return Words.ITS_TOLERATIONS(taint=str(taint)) if taint else None

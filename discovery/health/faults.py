@@ -104,6 +104,13 @@ def _failed_dra_drivers(state: ClusterState, known: Container[str]) -> Iterator[
                 yield Shortfall(node, Hardware(row, Words.BY_LABELS(), is_for_dra=True), offered=0)
 
 
+def may_be_starting(state: NodeState, now: float | None) -> bool:
+    node = state.node
+    return _is_new(node, now) and (
+        not node.ready or _has_startup_taint(node) or not any(offer.count for offer in state.offers)
+    )
+
+
 def _has_startup_taint(node: Node) -> bool:
     return any(matches(taint.key, STARTUP_TAINTS) for taint in node.taints)
 

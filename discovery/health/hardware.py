@@ -11,11 +11,11 @@ from nodecensus.discovery.accelerators.rows import VendorRow, holds
 from nodecensus.discovery.accelerators.table import VendorTable
 from nodecensus.discovery.accelerators.vendors import NOT_ACCELERATORS
 from nodecensus.discovery.causes.phrases import Phrase, Words
+from nodecensus.discovery.kube.affinity import INSTANCE_TYPE
 from nodecensus.discovery.kube.names import matches
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.quantity import parse_units
 
-_INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 # Nodes of these types need not have the same devices. GCE attaches any number to an N1 machine.
 _LOOSE_TYPES = ("", "n1-*", "*custom*", "k3s", "rke2", "vsphere*")
 
@@ -44,12 +44,12 @@ class Shortfall(NamedTuple):
 def shortfalls(states: Mapping[str, NodeState], table: VendorTable) -> Iterator[Shortfall]:
     """Yield what is absent. Devices that are listed as unhealthy don't count, unless all are."""
     rows = [row for row in table.rows if row.resources and "*" not in row.resources[0]]
-    by_type = _hardware_of_types(states.values(), rows)
+    by_type = _hardware_of_types(states.values(), rows, table)
     sign_keys = {key for row in rows for key in row.present_when}
     is_counted = cache(table.has_resource)
     for state in states.values():
         node = state.node
-        of_type = by_type.get(node.labels.get(_INSTANCE_TYPE, ""))
+        of_type = by_type.get(node.labels.get(INSTANCE_TYPE, ""))
         listed = list(filter(is_counted, node.capacity))
         if not (state.offers or of_type or listed or not node.labels.keys().isdisjoint(sign_keys)):
             continue
@@ -123,13 +123,15 @@ def _plain_offer(state: NodeState) -> Offer | None:
     return offer if offer.kind == "whole" and offer.capacity else None
 
 
-def _hardware_of_types(states: Iterable[NodeState], rows: list[VendorRow]) -> dict[str, Hardware]:
+def _hardware_of_types(
+    states: Iterable[NodeState], rows: list[VendorRow], table: VendorTable
+) -> dict[str, Hardware]:
     """Return what each instance type has: by the vendor table, or else by most of its nodes."""
     peers = defaultdict[str, Counter[tuple[int, str]]](Counter)
     for state in states:
         offer = _plain_offer(state)
         has = (offer.capacity, offer.vendor) if offer else (0, "")
-        peers[state.node.labels.get(_INSTANCE_TYPE, "")][has] += 1
+        peers[state.node.labels.get(INSTANCE_TYPE, "")][has] += 1
     by_type = {}
     for name, counts in peers.items():
         units, vendor = max(counts, key=lambda has: (counts[has], has))
@@ -137,9 +139,8 @@ def _hardware_of_types(states: Iterable[NodeState], rows: list[VendorRow]) -> di
         row = next((row for row in rows if row.vendor == vendor), None)
         if row and with_devices > counts[0, ""] and not matches(name, _LOOSE_TYPES):
             by_type[name] = Hardware(row, Words.BY_PEERS(type=name), units=units)
-    for row in rows:
-        for types in reversed(row.instance_types):  # The config file's come first, and win.
-            for name in types.counts.keys() & peers.keys():
-                evidence = Words.BY_TYPE(type=name)
-                by_type[name] = Hardware(row, evidence, types.chip, types.counts[name])
+    for known in filter(None, map(table.instance_types.get, peers)):
+        if row := next((row for row in rows if known.resource in row.resources), None):
+            evidence, count = Words.BY_TYPE(type=known.name), known.capacity.get(known.resource)
+            by_type[known.name] = Hardware(row, evidence, table.chip_of(known), count)
     return by_type

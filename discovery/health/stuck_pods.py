@@ -8,7 +8,7 @@ from nodecensus.discovery.causes.facts import Counted, ObjectRef, Private
 from nodecensus.discovery.health.components import command_for, ref_of, state_of_pod
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.events import Event
-from nodecensus.discovery.kube.kinds import EVENTS, FAILED_PODS
+from nodecensus.discovery.kube.kinds import EVENTS, FAILED_PODS, START_EVENTS
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.discovery.kube.wire import namespace_of
@@ -36,7 +36,7 @@ def start_events(pod: Pod, events: EventsByObject, now: float | None) -> list[Ev
         return []  # Whatever they said is past.
     oldest = (now or 0) - _EVENT_SECONDS
     recent = (event for event in events_of(pod, events) if (event.time or oldest) >= oldest)
-    return [event for event in recent if event.reason != "FailedScheduling"]
+    return [event for event in recent if any(kind.takes(event) for kind in START_EVENTS)]
 
 
 def events_of(pod: Pod, events: EventsByObject) -> list[Event]:

@@ -10,8 +10,10 @@ from nodecensus.discovery.kube.selector import Requirement, Selector, selector_f
 from nodecensus.discovery.kube.wire import Wire
 
 HOSTNAME = "kubernetes.io/hostname"
+INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 ZONE = "topology.kubernetes.io/zone"
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
 class NodeSelectorTerm(msgspec.Struct, frozen=True, rename="camel", gc=False):
@@ -121,8 +123,19 @@ class WireSpreadConstraint(_SelectsPods):
         )
 
 
+class _Preference(Wire):
+    weight: int = 0
+    preference: NodeSelectorTerm = NodeSelectorTerm()
+
+
 class _NodeAffinity(Wire):
     required: WireNodeSelector | None = field(default=None, name=_REQUIRED)
+    preferred: tuple[_Preference, ...] = field(default=(), name=_PREFERRED)
+
+    def preferences(self) -> tuple[Selector, ...]:
+        """Return the preferred terms, the heaviest first."""
+        by_weight = sorted(self.preferred, key=lambda term: -term.weight)
+        return tuple(term.preference.match_expressions for term in by_weight)
 
 
 class _PodAffinity(Wire):

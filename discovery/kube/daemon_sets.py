@@ -1,21 +1,33 @@
-"""DaemonSets, of which we read only which nodes their pods may run on."""
+"""DaemonSets, of which we read where their pods may run, and what those take of a node."""
 
+import msgspec
 from msgspec import field
 
 from nodecensus.discovery.kube.affinity import WireAffinity
+from nodecensus.discovery.kube.nodes import Node, Taint
+from nodecensus.discovery.kube.pod_requests import PodResources
 from nodecensus.discovery.kube.pod_spec import PodSpec, WirePodSpec, slim_pod_spec
-from nodecensus.discovery.kube.tolerations import Toleration
+from nodecensus.discovery.kube.tolerations import Toleration, untolerated
 from nodecensus.discovery.kube.wire import Metadata, Stored, Wire
 
 
 class DaemonSet(Stored, frozen=True):
     spec: PodSpec
 
+    def runs_on(self, node: Node) -> bool:
+        return self.spec.selects_node(node) and self.untolerated_taint(node) is None
 
-class _PodSpec(Wire):
+    def untolerated_taint(self, node: Node) -> Taint | None:
+        # The controller adds tolerations for Kubernetes' own taints, such as the cordon's.
+        taints = (taint for taint in node.taints if not taint.key.startswith("node.kubernetes.io/"))
+        return untolerated(taints, self.spec.tolerations)
+
+
+class _PodSpec(PodResources, rename="camel", gc=False):
     node_selector: dict[str, str] = field(default_factory=dict)
     affinity: WireAffinity = field(default_factory=WireAffinity)
     tolerations: tuple[Toleration, ...] = ()
+    host_network: bool = False
 
 
 class _Template(Wire):
@@ -32,8 +44,5 @@ class WireDaemonSet(Wire):
 
 
 def slim_daemon_set(daemon_set: WireDaemonSet) -> DaemonSet:
-    read = daemon_set.spec.template.spec
-    spec = WirePodSpec(
-        node_selector=read.node_selector, affinity=read.affinity, tolerations=read.tolerations
-    )
+    spec = WirePodSpec(**msgspec.structs.asdict(daemon_set.spec.template.spec))
     return DaemonSet(**daemon_set.metadata.identity(namespaced=True), spec=slim_pod_spec(spec, {}))

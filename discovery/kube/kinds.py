@@ -7,7 +7,16 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import field
 
-from nodecensus.discovery.kube import device_requests, pod_classes, policies, storage, volumes
+from nodecensus.discovery.kube import (
+    autoscaler_status,
+    cluster_api,
+    device_requests,
+    karpenter,
+    pod_classes,
+    policies,
+    storage,
+    volumes,
+)
 from nodecensus.discovery.kube.claims import ResourceClaim, WireResourceClaim, slim_claim
 from nodecensus.discovery.kube.daemon_sets import DaemonSet, WireDaemonSet, slim_daemon_set
 from nodecensus.discovery.kube.events import Event, WireEvent, slim_event
@@ -17,7 +26,7 @@ from nodecensus.discovery.kube.owners import Owner, StoredWorkload, WireWorkload
 from nodecensus.discovery.kube.pods import FINISHED_PHASES, Pod, WirePod, slim_pod
 from nodecensus.discovery.kube.slices import ResourceSlice, WireSlice, slim_slice
 from nodecensus.discovery.kube.taint_rules import DeviceTaintRule, WireTaintRule, slim_taint_rule
-from nodecensus.discovery.kube.wire import Json, Metadata, Wire, decode
+from nodecensus.discovery.kube.wire import Json, Metadata, Stored, Wire, decode
 from nodecensus.errors import InputError, Unreadable
 
 T = TypeVar("T")
@@ -38,6 +47,10 @@ class ApiKind(Generic[T]):
     # Where several rows share one API resource, this does to saved objects what the field
     # selector does on the API server.
     takes: Callable[[T], bool] = lambda _: True
+    # If set, only the object of this name is read. It is polled, so that `get` is all it takes.
+    only_name: str | None = None
+    # Most clusters don't have it, so a refusal to list it counts only where it is installed.
+    is_add_on: bool = False
 
     def within(self, namespace: str) -> "ApiKind[T]":
         return replace(self, namespace=namespace)
@@ -196,17 +209,17 @@ FAILED_PODS = replace(
 )
 
 
-def _events(reason: str, of_pods: bool = True) -> ApiKind[Event]:
-    """A busy cluster has very many Events, and a field selector can name only one reason."""
+def _events(value: str, by: str = "reason", of_pods: bool = True) -> ApiKind[Event]:
+    """A busy cluster has very many Events, and a field selector can name only one value."""
     return ApiKind(
         "Event",
-        f"events.{reason.lower()}",
+        f"events.{value.lower()}",
         Event,
         WireEvent,
         slim_event,
         namespaced=True,
-        field_selector=f"reason={reason}" + ",involvedObject.kind=Pod" * of_pods,
-        takes=lambda event: event.reason == reason,
+        field_selector=f"{by}={value}" + ",involvedObject.kind=Pod" * of_pods,
+        takes=lambda event: getattr(event, by) == value,
     )
 
 
@@ -217,7 +230,69 @@ START_EVENTS = (
     *(_events("FailedMount"), _events("FailedAttachVolume")),
     *(_events("FailedPrepareDynamicResources"), _events("FailedCreatePodSandBox")),
 )
-EVENTS = (CREATION_EVENTS, SCHEDULING_EVENTS, *START_EVENTS)
+# What Karpenter and cluster-autoscaler say about a pod. Karpenter also uses FailedScheduling.
+SCALE_UP_EVENTS = (_events("Nominated"), _events("cluster-autoscaler", by="source"))
+EVENTS = (CREATION_EVENTS, SCHEDULING_EVENTS, *START_EVENTS, *SCALE_UP_EVENTS)
+# The cloud's errors. The events of a NodeClaim, which has no namespace, are in `default`.
+LAUNCH_EVENTS = _events("InsufficientCapacityError", of_pods=False).within("default")
+GROUP_EVENTS = _events("FailedToScaleUpGroup", of_pods=False).within(
+    autoscaler_status.STATUS_NAMESPACE
+)
+
+
+def _add_on(
+    name: str, model: type[T], wire: type[Any], slim: Callable[[Any], T], api: str, **more: Any
+) -> ApiKind[T]:
+    """`api` is the group and its versions, as in `karpenter.sh/v1,v1beta1`."""
+    group, _, versions = api.partition("/")
+    identity = name, f"{name.lower()}s", model, wire, slim, group, tuple(versions.split(","))
+    return ApiKind(*identity, is_add_on=True, **more)
+
+
+_KARPENTER, _CLUSTER_API = "karpenter.sh/v1,v1beta1", "cluster.x-k8s.io/v1beta2,v1beta1"
+NODE_POOLS = _add_on(
+    "NodePool", karpenter.NodePool, karpenter.WireNodePool, karpenter.slim_node_pool, _KARPENTER
+)
+NODE_CLAIMS = _add_on(
+    "NodeClaim", karpenter.NodeClaim, karpenter.WireNodeClaim, karpenter.slim_node_claim, _KARPENTER
+)
+NODE_OVERLAYS = _add_on(
+    "NodeOverlay",
+    Stored,
+    karpenter.WireNodeOverlay,
+    karpenter.slim_node_overlay,
+    "karpenter.sh/v1alpha1",
+)
+AUTOSCALER_STATUS = ApiKind(
+    "ConfigMap",
+    "configmaps",
+    autoscaler_status.AutoscalerStatus,
+    autoscaler_status.WireAutoscalerStatus,
+    autoscaler_status.slim_autoscaler_status,
+    namespaced=True,
+    namespace=autoscaler_status.STATUS_NAMESPACE,
+    only_name=autoscaler_status.STATUS_NAME,
+    takes=lambda found: found.key == autoscaler_status.STATUS_KEY,
+)
+MACHINE_GROUPS = tuple(
+    _add_on(
+        name,
+        cluster_api.MachineGroup,
+        cluster_api.WireMachineGroup,
+        cluster_api.slim_machine_group,
+        _CLUSTER_API,
+        namespaced=True,
+    )
+    for name in ("MachineDeployment", "MachineSet", "MachinePool")
+)
+MACHINES = _add_on(
+    "Machine",
+    cluster_api.Machine,
+    cluster_api.WireMachine,
+    cluster_api.slim_machine,
+    _CLUSTER_API,
+    namespaced=True,
+)
 
 
 def _stands_for_its_parts(owner: Owner) -> bool:
@@ -273,7 +348,12 @@ FOR_FIT: Kinds = (  # `jobs/required_kinds.py` picks the ones that a given workl
     *FOR_VOLUMES,
 )
 FOR_HEALTH: Kinds = (DAEMON_SETS, FAILED_PODS)
-KINDS: Kinds = (*FOR_FIT, *WORKLOADS, *FOR_HEALTH, *EVENTS)
+FOR_AUTOSCALERS: Kinds = (  # `autoscaling/required_kinds.py` picks the ones that a cluster needs.
+    *(NODE_POOLS, NODE_CLAIMS, NODE_OVERLAYS, LAUNCH_EVENTS),
+    *(AUTOSCALER_STATUS, MACHINES, GROUP_EVENTS),
+    *MACHINE_GROUPS,
+)
+KINDS: Kinds = (*FOR_FIT, *WORKLOADS, *FOR_HEALTH, *EVENTS, *FOR_AUTOSCALERS)
 
 
 def kind_named(name: str, group: str | None) -> ApiKind[Any] | None:

@@ -86,7 +86,7 @@ def slim_node(node: WireNode) -> Node:
         labels=_shared_map(metadata.labels, "metadata.labels"),
         capacity=_shared_map(status.capacity, "status.capacity", of_quantities=True),
         allocatable=_shared_map(status.allocatable, "status.allocatable", of_quantities=True),
-        ready=any(c.type == "Ready" and c.status.lower() == "true" for c in status.conditions),
+        ready=any(c.type == "Ready" and c.is_true for c in status.conditions),
         unschedulable=node.spec.unschedulable,
         taints=node.spec.taints,
         created=unix_time(metadata.creation_timestamp),

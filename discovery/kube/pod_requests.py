@@ -127,6 +127,12 @@ def in_milli(quantities: Mapping[str, str]) -> Milli:
     return parsed
 
 
+def scheduler_amounts(quantities: Mapping[str, str | float]) -> FrozenDict[str, int]:
+    """Parse a map of quantities into the scheduler's units. A custom resource may hold numbers."""
+    parsed = in_milli({resource: str(quantity) for resource, quantity in quantities.items()})
+    return FrozenDict({name: scheduler_amount(name, milli) for name, milli in parsed.items()})
+
+
 def _pod_level(quantities: Mapping[str, str]) -> Milli:
     return {
         resource: milli

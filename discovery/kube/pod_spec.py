@@ -53,7 +53,7 @@ class OwnVolume(msgspec.Struct, frozen=True, gc=False):
 
 
 class PodSpec(msgspec.Struct, frozen=True, gc=False):
-    """A pod's hard scheduling constraints, without preferences. Equal specs are stored once."""
+    """A pod's scheduling constraints. Equal specs are stored once."""
 
     requests: FrozenDict[str, int] = FrozenDict()  # CPU in millicores, the rest in whole units.
     tolerations: tuple[Toleration, ...] = ()
@@ -74,6 +74,8 @@ class PodSpec(msgspec.Struct, frozen=True, gc=False):
     has_scheduling_gates: bool = False
     # Descriptions of features that affect scheduling but that we don't simulate.
     unmodelled: tuple[str, ...] = ()
+    # The preferred node affinity. It never keeps a pod off a node, but it steers Karpenter.
+    node_preferences: tuple[Selector, ...] = ()
 
     def selects_node(self, node: Node) -> bool:
         return selects(self.node_selector, node.labels) and reaches(self.node_affinity, node)
@@ -166,6 +168,9 @@ def slim_pod_spec(
         scheduler=shared(spec.scheduler_name or DEFAULT_SCHEDULER),
         has_scheduling_gates=bool(spec.scheduling_gates),
         unmodelled=tuple(_unmodelled(spec)),
+        node_preferences=affinity.node_affinity.preferences()
+        if affinity.node_affinity.preferred
+        else (),
     )
 
 

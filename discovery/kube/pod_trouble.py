@@ -1,7 +1,6 @@
 """What a pod's status says about why it isn't running. A healthy pod has none of this."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from sys import intern
 
 import msgspec
@@ -9,7 +8,7 @@ from msgspec import field
 
 from nodecensus.discovery.kube.names import matches
 from nodecensus.discovery.kube.pod_requests import ContainerStatus
-from nodecensus.discovery.kube.wire import Condition, Wire
+from nodecensus.discovery.kube.wire import Wire
 
 TERMINATING = "Terminating"
 _STARTING = ("ContainerCreating", "PodInitializing")
@@ -41,11 +40,6 @@ class PodTrouble(msgspec.Struct, frozen=True, gc=False):
     @property
     def is_rejection(self) -> bool:
         return matches(self.reason, _REJECTIONS) or self.message.startswith("Pod was rejected")
-
-
-class PodCondition(Condition):
-    message: str = ""
-    last_transition_time: datetime | None = None
 
 
 class _Reason(Wire):

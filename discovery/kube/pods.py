@@ -15,12 +15,11 @@ from nodecensus.discovery.kube.pod_requests import ContainerStatus, Granted, Res
 from nodecensus.discovery.kube.pod_spec import PodSpec, WirePodSpec, slim_pod_spec
 from nodecensus.discovery.kube.pod_trouble import (
     TERMINATING,
-    PodCondition,
     PodTrouble,
     WireContainerStatus,
     container_trouble,
 )
-from nodecensus.discovery.kube.wire import Wire, decode, namespace_of, unix_time
+from nodecensus.discovery.kube.wire import FullCondition, Wire, decode, namespace_of, unix_time
 
 FINISHED_PHASES = ("Succeeded", "Failed")
 MIRROR = "kubernetes.io/config.mirror"  # Marks the mirror pod of a static pod.
@@ -129,7 +128,7 @@ class _PodStatus(Wire):
     start_time: datetime | None = None
     resources: Resources | None = None
     allocated_resources: dict[str, str] = field(default_factory=dict)
-    conditions: tuple[PodCondition, ...] = ()
+    conditions: tuple[FullCondition, ...] = ()
     container_statuses: tuple[WireContainerStatus, ...] = ()
     init_container_statuses: tuple[WireContainerStatus, ...] = ()
 
@@ -189,7 +188,7 @@ def _trouble(pod: WirePod) -> PodTrouble | None:
 def _is_ready(status: _PodStatus) -> bool | None:
     for condition in status.conditions:
         if condition.type == "Ready":
-            return condition.status.lower() == "true"
+            return condition.is_true
     return False if status.phase == "Pending" else None
 
 

@@ -57,6 +57,21 @@ class Condition(Wire):
     status: str = ""
     reason: str = ""
 
+    @property
+    def is_true(self) -> bool:
+        return self.status.lower() == "true"
+
+    @property
+    def is_false(self) -> bool:
+        return self.status.lower() == "false"
+
+
+class FullCondition(Condition):
+    """With the fields that we skip in a Node's conditions, where they are costly to decode."""
+
+    message: str = ""
+    last_transition_time: datetime | None = None
+
 
 def decode(json: Json, shape: type[T]) -> T:
     try:

@@ -24,6 +24,7 @@ from nodecensus.discovery.scheduling.indexes import (
     anti_affine_pods_alike,
     bound_pods_alike,
     claims_by_pod,
+    nodes_by_resource,
 )
 from nodecensus.discovery.scheduling.pod_info import PodInfo, Resident
 from nodecensus.discovery.scheduling.quota_tracker import QuotaTracker
@@ -112,7 +113,8 @@ class Trial:
     def add_node(self, *nodes: Node) -> None:
         """Add empty nodes. A node with an existing name replaces that node, and keeps its pods."""
         self._state = self._state.with_nodes(nodes)
-        self.cluster, self._derived = self._state.cluster, {}
+        self.cluster, self._derived = self._state.cluster, self._derived.copy()
+        self._derived.pop(nodes_by_resource, None)  # No other index depends on the nodes.
         for name in (node.name for node in nodes if node.name in self._changed):
             self._changed[name] = replace(self._changed[name], state=self.unchanged(name))
             self._recount(name)

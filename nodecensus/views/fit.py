@@ -28,7 +28,9 @@ def fit_headlines(document: FitDocument) -> Iterator[str]:
         victims = listed(preemption.victims) or "pods of lower priority"
         yield f"With preemption {preemption.placed} would fit, by evicting {victims}."
     if document.placed < document.requested:
-        yield from (cause.message for cause in document.causes)
+        yield from (
+            cause.message for cause in document.causes if cause.message not in document.summary
+        )
         yield WHETHER_WAITING_HELPS[document.starts]
 
 

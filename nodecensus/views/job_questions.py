@@ -12,6 +12,7 @@ from nodecensus.discovery.config import check_namespace
 from nodecensus.discovery.diagnosis.finding import parse_name
 from nodecensus.discovery.diagnosis.required_kinds import (
     required_kinds_of_diagnosis,
+    required_kinds_of_fit,
     required_kinds_of_pending,
     required_kinds_of_why,
 )
@@ -134,7 +135,7 @@ class FitQuestion(OfAJob[FitDocument], frozen=True, kw_only=True):
     within: Annotated[str | None, Meta(description="Keep to one value of this node label.")] = None
 
     def required_kinds(self) -> RequiredKinds:
-        return self.fit_request.required_kinds
+        return partial(required_kinds_of_fit, self.fit_request)
 
     def answer(self, snapshot: Snapshot, context: RequestContext) -> FitDocument:
         return fit_document(snapshot, self.fit_request, context.most_steps)

@@ -1,4 +1,4 @@
-"""Checks whether the job would not fit even with all others finished and all nodes repaired."""
+"""Checks whether the job would not fit even with all others finished, nodes added, and repairs."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.causes.caveats import Caveat, Caveats, Effect, Undecided
 from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
+from nodecensus.discovery.diagnosis.forecasts import forecast_when_drained, reasons_of
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
 from nodecensus.discovery.diagnosis.mending import close_nodes
 from nodecensus.discovery.diagnosis.shortage import why_it_never_fits
@@ -20,6 +21,8 @@ from nodecensus.discovery.kube.selector import selects
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.workloads.roles import Lifetime
 
+_PAST_THE_BOUND = cause(CauseCode.UNCHECKED, caveat=Caveat(Undecided.SEARCH_BOUND, FrozenDict()))
+
 
 def check(inquiry: Inquiry) -> Iterable[Cause]:
     if (
@@ -29,7 +32,8 @@ def check(inquiry: Inquiry) -> Iterable[Cause]:
     ):
         return ()
     staying = inquiry.status.staying if inquiry.status else ()
-    return _causes(inquiry, staying) if staying else inquiry.once(_causes)
+    has_own_state = staying or inquiry.testimony.declined
+    return _causes(inquiry, staying) if has_own_state else inquiry.once(_causes)
 
 
 def fits_by_waiting(inquiry: Inquiry) -> bool:
@@ -42,7 +46,7 @@ def _causes(inquiry: Inquiry, staying: Sequence[Pod] = ()) -> list[Cause]:
     for job in _parts_that_run_at_once(with_pods_staying(inquiry, staying)):
         outcome = inquiry.place(job)
         if job.trial.effort.is_spent:
-            return [cause(CauseCode.UNCHECKED, caveat=Caveat(Undecided.SEARCH_BOUND, FrozenDict()))]
+            return [_PAST_THE_BOUND]
         note_choices(outcome, inquiry.caveats)
         for pod_set in outcome.short():
             if outcome.placements[pod_set].refusal:
@@ -50,8 +54,32 @@ def _causes(inquiry: Inquiry, staying: Sequence[Pod] = ()) -> list[Cause]:
             if _seeks_a_waiting_pod(inquiry, outcome, pod_set):
                 caveat = Caveat(Undecided.SOUGHT_POD_WAITS, FrozenDict())
                 return [cause(CauseCode.UNCHECKED, caveat=caveat)]
-            return why_it_never_fits(outcome, pod_set, len(staying), job.within)
+            if (causes := _with_new_nodes(inquiry, job, outcome, pod_set, len(staying))) is None:
+                break
+            return causes
     return []
+
+
+def _with_new_nodes(
+    inquiry: Inquiry, job: PodSets, outcome: Outcome, pod_set: PodSet, running: int
+) -> list[Cause] | None:
+    """Return why a drained cluster can't take the job even by growing, or None if it can."""
+    reasons = []
+    if not outcome.placements[pod_set].blocked:
+        expected = forecast_when_drained(inquiry, job, outcome, with_repairs=True)
+        if expected.is_complete:
+            needs_them = (
+                expected.faults
+                and not forecast_when_drained(inquiry, job, outcome, False).is_complete
+            )
+            return expected.faults if needs_them else None
+        if job.trial.effort.is_spent:
+            return [_PAST_THE_BOUND]
+        reasons = reasons_of(inquiry, expected)
+    if doubts := [reason for reason in reasons if reason.verdict == "unknown"]:
+        return doubts
+    lasting = [reason._replace(is_permanent=True) for reason in reasons]
+    return why_it_never_fits(outcome, pod_set, running, job.within) + lasting
 
 
 def with_pods_staying(inquiry: Inquiry, staying: Sequence[Pod], is_mended: bool = True) -> PodSets:

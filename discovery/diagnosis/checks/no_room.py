@@ -10,7 +10,7 @@ from nodecensus.discovery.workloads.roles import Lifetime
 
 
 def check(inquiry: Inquiry) -> Iterable[Cause]:
-    return () if inquiry.has("never") or inquiry.needs_repair else inquiry.once(_causes)
+    return () if inquiry.has("never", "scaling") or inquiry.needs_repair else inquiry.once(_causes)
 
 
 def _causes(inquiry: Inquiry) -> list[Cause]:

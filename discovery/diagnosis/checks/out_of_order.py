@@ -51,7 +51,9 @@ def _causes(inquiry: Inquiry) -> tuple[list[Cause], bool]:
         return [], False
     # It needs both a repair and room that other pods hold.
     drained = replace(job, trial=workbench.drained_for(job))
-    used = list(inquiry.place(drained).pods_by_node())
+    if not (outcome := inquiry.place(drained)).is_complete:
+        return [], False  # It needs new nodes, or we can't tell.
+    used = list(outcome.pods_by_node())
     causes = _faults_on(inquiry, used, workbench.mended_for(job), only_starting=False)
     return causes, bool(causes)
 

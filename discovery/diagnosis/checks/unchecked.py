@@ -19,7 +19,13 @@ def check(inquiry: Inquiry) -> Iterator[Cause]:
     deciding = [] if is_complete else inquiry.caveats.of(Effect.UNDECIDED)
     # An unchecked rule can only restrict, so `wait` stands unless the job uses another scheduler.
     schedulers = {pod_set.replica.spec.scheduler for pod_set in inquiry.job.pod_sets}
-    if is_complete or inquiry.has("preempts", "move") or schedulers != {DEFAULT_SCHEDULER}:
+    is_forecast = any(found.code is CauseCode.POOL_CAN_ADD for found in inquiry.causes)
+    if (
+        is_complete
+        or is_forecast
+        or inquiry.has("preempts", "move")
+        or schedulers != {DEFAULT_SCHEDULER}
+    ):
         deciding += inquiry.caveats.of(Effect.UNCHECKED)
     if deciding:
         yield cause(CauseCode.UNCHECKED, caveat=deciding[0])

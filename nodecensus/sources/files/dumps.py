@@ -9,14 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from nodecensus.discovery.basics.spelling import listed
+from nodecensus.discovery.kube.autoscaler_status import STATUS_KEY
 from nodecensus.discovery.kube.cluster_objects import ClusterObjects
 from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import (
+    AUTOSCALER_STATUS,
     CLAIMS,
     DAEMON_SETS,
     EVENTS,
     FAILED_PODS,
+    FOR_AUTOSCALERS,
     KINDS,
+    NODE_CLAIMS,
     NODES,
     PODS,
     SLICES,
@@ -42,6 +46,7 @@ from nodecensus.sources.files.items import DUMP_KIND, SAVE_WITH, Item, items_in
 
 _LACKS_PODS = f"the dump has no Pods; save them too, with `{SAVE_WITH}`"
 _LACKS_DRA = "the dump uses DRA but has no {}s; add `kubectl get resourceslices,resourceclaims -A`"
+_DATED: Kinds = (NODES, PODS, *WORKLOADS, NODE_CLAIMS)
 # A Node leaves this out when it is decoded, so that a heartbeat is no change to it.
 _HEARTBEAT = re.compile(rb'"lastHeartbeatTime":\s*("[^"]+")')
 
@@ -135,8 +140,10 @@ class Dump:
         return objects
 
     def _newest_time(self) -> datetime | None:
-        stored = (found for kind in (NODES, PODS, *WORKLOADS) for found in self._readable(kind))
+        stored = (found for kind in _DATED for found in self._readable(kind))
         times = [found.created for found in stored] + [pod.started for pod in self._readable(PODS)]
+        times += [event.time for kind in rows_of(EVENTS[0]) for event in self._readable(kind)]
+        times += [status.updated for status in self._readable(AUTOSCALER_STATUS)]
         with suppress(InputError):
             times += [unix_time(decode(max(self._heartbeats, default=b""), datetime))]
         newest = max(filter(None, times), default=None)
@@ -179,7 +186,9 @@ def _decoded(kind: ApiKind[Any], item: Item) -> Any:
         tree = item.tree()  # The slow way, for unquoted numbers and nulls.
     found = kind.decode(to_json(tree))
     if isinstance(found, Unreadable):
-        if kind is DAEMON_SETS or kind in EVENTS:  # No count depends on these.
+        if kind is AUTOSCALER_STATUS and found.key != STATUS_KEY:
+            return None
+        if kind in (DAEMON_SETS, *EVENTS, *FOR_AUTOSCALERS):  # No count depends on these.
             return found if found.key else None
         # Without its spec, as in a file that is cut short, we can't tell which node it affects.
         is_located = found.key and ("spec" in tree or kind not in (PODS, SLICES))

@@ -265,7 +265,6 @@ def test_the_config_file_adds_signs_and_components():
         "vendor": "example.com",
         "resources": ["example.com/npu"],
         "presentWhen": {"example.com/card": ["*"]},
-        "instanceTypes": [{"chip": "N1", "counts": {"npu.large": 2}}],
         "components": [{"role": "driver", "daemonSets": ["*/npu-driver"]}],
     }
     objects = (
@@ -273,7 +272,8 @@ def test_the_config_file_adds_signs_and_components():
         crashing("npu-driver"),
         silent("b", "npu.large"),
     )
-    found = problems(*objects, config={"accelerators": [row]})
+    known = {"name": "npu.large", "capacity": {"cpu": 8, "memory": "8Gi", "example.com/npu": 2}}
+    found = problems(*objects, config={"accelerators": [row], "instanceTypes": [known]})
     assert [(problem.code, problem.devices) for problem in found] == [
         ("plugin-not-ready", None),
         ("plugin-missing", 2),

@@ -1,0 +1,1 @@
+"""The nodes that Karpenter or cluster-autoscaler would add for a job, or why they add none."""

@@ -1,0 +1,102 @@
+"""Checks whether an autoscaler is adding a node for the job, will add one, or has failed to."""
+
+from collections.abc import Iterable
+
+from nodecensus.discovery.autoscaling.claims import cause_of_claim
+from nodecensus.discovery.autoscaling.wishes import ANYTHING
+from nodecensus.discovery.causes.caveats import Assumed
+from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
+from nodecensus.discovery.causes.facts import Counted, Private
+from nodecensus.discovery.causes.phrases import Words
+from nodecensus.discovery.diagnosis.checks.never_fits import fits_by_waiting
+from nodecensus.discovery.diagnosis.forecasts import forecast_for
+from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.kube.karpenter import NodeClaim
+from nodecensus.discovery.kube.kinds import NODE_CLAIMS
+
+_MOST_CAUSES = 3
+_PATIENCE_SECONDS = 10 * 60  # An autoscaler orders a node within a minute or so.
+
+
+def check(inquiry: Inquiry) -> Iterable[Cause]:
+    if not needs_a_node(inquiry) or inquiry.has("preempts", "refused", "broken"):
+        return ()
+    causes = _by_its_own_word(inquiry) or _expected(inquiry) or _out_of_order(inquiry)
+    if any(found.verdict == "broken" for found in causes):
+        inquiry.needs_repair = not fits_by_waiting(inquiry)
+        return [found for found in causes if found.verdict == "broken"][:_MOST_CAUSES]
+    return causes[:_MOST_CAUSES]
+
+
+def needs_a_node(inquiry: Inquiry) -> bool:
+    return inquiry.short is not None and not inquiry.outcome.placements[inquiry.short].blocked
+
+
+def _by_its_own_word(inquiry: Inquiry) -> list[Cause]:
+    testimony, status = inquiry.testimony, inquiry.status
+    if status and not status.missing and all(testimony.own_claims):
+        return _of_claims(inquiry, filter(None, testimony.own_claims))
+    return testimony.of_cluster_autoscaler(inquiry.workbench.autoscalers.node_groups)
+
+
+def _expected(inquiry: Inquiry) -> list[Cause]:
+    testimony, expected = inquiry.testimony, forecast_for(inquiry)
+    claims, pools = (
+        inquiry.job.trial.cluster.all(NODE_CLAIMS),
+        {pool.name for pool in expected.new_nodes},
+    )
+    # A claim has no size until it is launched, so the forecast has a new node in its place.
+    usable = (claims[name] for name in testimony.usable_claims())
+    ordered = [claim for claim in usable if not claim.allocatable and claim.pool in pools]
+    causes = _of_claims(inquiry, (*expected.claims, *ordered))
+    if not causes and (failure := testimony.failed_launch(expected.new_nodes)):
+        return [failure]
+    if not expected.is_complete:
+        return [found for found in causes if found.verdict == "broken"]
+    inquiry.caveats.extend(expected.caveats)
+    if ordered or not expected.new_nodes:
+        return causes
+    if refusal := testimony.karpenters_refusal():
+        why = Words.DISAGREES(message=Private(f": {refusal.message}"))
+        return [cause(CauseCode.AUTOSCALER_UNKNOWN, why=why)]
+    if not causes:
+        _note_long_wait(inquiry)
+    them = "it" if sum(map(len, expected.new_nodes.values())) == 1 else "them"
+    return [
+        *causes[: _MOST_CAUSES - 1],
+        cause(CauseCode.POOL_CAN_ADD, offers=expected.offers(), them=them),
+    ]
+
+
+def _out_of_order(inquiry: Inquiry) -> list[Cause]:
+    repaired = forecast_for(inquiry, with_repairs=True)
+    if repaired.is_complete:
+        return repaired.faults
+    declined = inquiry.testimony.declined
+    if declined is None or "backoff" not in declined.message:
+        return []
+    # The event doesn't name the group. If we know all that back off, none of them would help.
+    groups = inquiry.workbench.autoscalers.node_groups
+    unseen = [group.fault for group in groups if group.fault and not group.options(ANYTHING).rooms]
+    if groups:
+        return unseen
+    error = Private(f": {declined.message}")
+    return [cause(CauseCode.GROUP_BACKING_OFF, pools="a node group", error=error)]
+
+
+def _of_claims(inquiry: Inquiry, claims: Iterable[NodeClaim]) -> list[Cause]:
+    causes = []
+    for claim in sorted(set(claims), key=lambda claim: (claim.created or 0, claim.name)):
+        faults = inquiry.workbench.faults.get(claim.node, ()) if claim.node else ()
+        causes += [fault.cause for fault in faults if fault.hardware and not fault.is_starting]
+        causes.append(cause_of_claim(claim, inquiry.job.trial.before.time))
+    return causes
+
+
+def _note_long_wait(inquiry: Inquiry) -> None:
+    now, pods = inquiry.job.trial.before.time, inquiry.status.waiting if inquiry.status else ()
+    created = max((pod.created for pod in pods if pod.created), default=None)
+    if now and created and now - created > _PATIENCE_SECONDS:
+        inquiry.caveats.add(
+            Assumed.AUTOSCALER_RUNS, waited=Counted(int(now - created) // 60, "minute")
+        )
