@@ -13,7 +13,7 @@ from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import NODES, Kinds
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.pods import Pod
-from nodecensus.discovery.kube.selector import Selector
+from nodecensus.discovery.kube.selector import Selector, selects
 
 
 class AllocatedTotals(msgspec.Struct, frozen=True):
@@ -45,7 +45,7 @@ class ClusterState(msgspec.Struct, frozen=True):
             pods = cluster.pods_on(node.name) if old is None or old.usage_is_known else None
             offers = node_offers(node, table, cluster.devices_on(node.name))
             states[node.name] = node_state(node, offers, pods, cluster.claims_by_device)
-            if old is None or node.name in selected:
+            if node.name in selected or (old is None and selects(self.selector, node.labels)):
                 selected[node.name] = states[node.name]
         stored = {**cluster.all(NODES), **{node.name: node for node in nodes}}
         cluster = replace(cluster, objects={**cluster.objects, NODES.resource: stored})

@@ -11,19 +11,21 @@ import msgspec
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter, device_filter
 from nodecensus.discovery.accelerators.node_info import Accelerator, NodeInfo, NodeState, node_usage
 from nodecensus.discovery.accelerators.rows import UnitKind
+from nodecensus.discovery.autoscaling.added_nodes import with_added_nodes
+from nodecensus.discovery.autoscaling.headroom import AddableDevices, headroom
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.causes.wording import Audience, Wording
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.diagnosis.fit import Fit, fit
+from nodecensus.discovery.diagnosis.make_room import make_room_for, make_room_for_job
 from nodecensus.discovery.diagnosis.pending import Waiting, pending
-from nodecensus.discovery.diagnosis.why import Why, make_room_for, why
+from nodecensus.discovery.diagnosis.why import Why, why
 from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import NODES, PODS
 from nodecensus.discovery.kube.selector import NodeSelector, Selector, selects
 from nodecensus.discovery.kube.wire import unix_time
 from nodecensus.discovery.moves.drain import empty_nodes, nodes_to_empty
-from nodecensus.discovery.moves.for_job import make_room
 from nodecensus.discovery.moves.plan import Plan
 from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.narrowing import held_in, with_only
@@ -36,6 +38,8 @@ from nodecensus.discovery.tenants.grants import Grant, Limiter, Request, grant
 from nodecensus.discovery.tenants.shares import TenantShare, tenant_shares
 from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.errors import InputError, UnknownUsageError
+
+AddedNodes = Mapping[str, int] | None
 
 
 class _TenantView(NamedTuple):
@@ -91,13 +95,18 @@ class Snapshot:
         self._require_usage()
         return usage_by(self._state, owner)
 
-    def summary(self, *, cpu: Quantity = None, memory: Quantity = None) -> Summary:
-        """Return the totals per model.
+    def summary(
+        self, *, cpu: Quantity = None, memory: Quantity = None, add_nodes: AddedNodes = None
+    ) -> Summary:
+        """Return the totals per model, and what autoscalers may still add.
 
         Free devices count as stranded if their node has no room for a typical pod. `cpu` and
         `memory` override that pod's requests.
         """
-        return summarize(self._state.selected.values(), TypicalPods(self._state, cpu, memory))
+        snapshot = with_more_nodes(self, add_nodes)
+        state = snapshot._state
+        totals = summarize(state.selected.values(), TypicalPods(state, cpu, memory))
+        return replace(totals, can_add=headroom_of(snapshot, DeviceFilter()))
 
     def tenants(self) -> dict[str, dict[str, TenantShare]]:
         """Return each tenant's pool, use and quota per model."""
@@ -126,10 +135,12 @@ class Snapshot:
         memory: Quantity = None,
         within: str | None = None,
         extended_resource_toleration: bool | None = None,
+        add_nodes: AddedNodes = None,
     ) -> Fit:
         """Place replicas of `count` devices of a model or family, or the pods of some manifests.
 
-        `pod` is a dict or a model of the official client, or a list of them.
+        `pod` is a dict or a model of the official client, or a list of them. `add_nodes` maps a
+        node or an instance type to a number of empty nodes to answer with.
         """
         fit_request = self._fit_request(
             model=model,
@@ -147,7 +158,7 @@ class Snapshot:
             within=within,
             extended_resource_toleration=extended_resource_toleration,
         )
-        return answer_fit(self, fit_request)
+        return answer_fit(with_more_nodes(self, add_nodes), fit_request)
 
     def why(self, name: str, namespace: str | None = None) -> Why:
         """Say why a pod, or a workload given as KIND/NAME, is not running."""
@@ -158,12 +169,18 @@ class Snapshot:
             self._timed_state(), name, self._namespace(namespace), self._wording(Audience.OWNER)
         )
 
-    def pending(self, namespace: str | None = None) -> list[Waiting]:
-        """Return each workload that waits for accelerators, the oldest first."""
+    def pending(
+        self, namespace: str | None = None, *, add_nodes: AddedNodes = None
+    ) -> list[Waiting]:
+        """Return each workload that waits for accelerators, the oldest first.
+
+        With `add_nodes`, they take the room in turn, so that those which fit can all start.
+        """
         self._require_usage()
         if namespace is None and self._tenant_view:
             namespace = self._tenant_view.namespace
-        return pending(self._timed_state(), namespace, self._wording(Audience.ANYONE))
+        state = with_more_nodes(self, add_nodes)._timed_state()
+        return pending(state, namespace, self._wording(Audience.ANYONE), in_turn=bool(add_nodes))
 
     def problems(self) -> list[Problem]:
         """Return what is out of order on the nodes that have accelerator hardware."""
@@ -250,7 +267,20 @@ def answer_fit(snapshot: Snapshot, request: FitRequest, steps: int = MOST_STEPS)
 
 def make_room_for_request(snapshot: Snapshot, request: FitRequest) -> Plan:
     snapshot._require_usage()
-    return make_room(request.job(snapshot._timed_state()))
+    return make_room_for_job(
+        request.job(snapshot._timed_state()), snapshot._wording(Audience.OWNER)
+    )
+
+
+def headroom_of(snapshot: Snapshot, wanted: DeviceFilter) -> tuple[AddableDevices, ...]:
+    return headroom(snapshot._timed_state(), wanted, snapshot._wording(Audience.ANYONE))
+
+
+def with_more_nodes(snapshot: Snapshot, add_nodes: AddedNodes) -> Snapshot:
+    if add_nodes is None or add_nodes == {}:
+        return snapshot
+    state = with_added_nodes(snapshot._state, add_nodes)
+    return _with_states(replace(snapshot, _state=state), state.selected)
 
 
 def narrowed(snapshot: Snapshot, wanted: DeviceFilter) -> Snapshot:
@@ -266,7 +296,11 @@ def narrowed(snapshot: Snapshot, wanted: DeviceFilter) -> Snapshot:
 def on_nodes(snapshot: Snapshot, selector: Selector) -> Snapshot:
     if not selector:
         return snapshot
-    states = state_of(snapshot).selected.items()
+    before = state_of(snapshot)
+    states = before.selected.items()
+    snapshot = replace(
+        snapshot, _state=msgspec.structs.replace(before, selector=before.selector + selector)
+    )
     return _with_states(
         snapshot, {name: state for name, state in states if selects(selector, state.node.labels)}
     )

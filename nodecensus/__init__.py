@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from nodecensus.discovery.accelerators.node_info import Accelerator, NodeInfo
+    from nodecensus.discovery.autoscaling.headroom import AddableDevices
+    from nodecensus.discovery.autoscaling.scale_up import PoolScaleUp, ScaleUp
     from nodecensus.discovery.causes.facts import ObjectRef
     from nodecensus.discovery.causes.wording import CauseReport
     from nodecensus.discovery.diagnosis.fit import Fit, WorkloadFit
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Accelerator",
+    "AddableDevices",
     "BlockingDiscovery",
     "CapacityDiscovery",
     "CauseReport",
@@ -51,10 +54,12 @@ __all__ = [
     "NodecensusError",
     "ObjectRef",
     "Plan",
+    "PoolScaleUp",
     "Preemption",
     "Problem",
     "Report",
     "Request",
+    "ScaleUp",
     "Snapshot",
     "Summary",
     "Taint",
@@ -74,6 +79,8 @@ __all__ = [
 _HOMES = {
     "library.awaitable": ("Discovery", "open_discovery"),
     "library.blocking": ("BlockingDiscovery", "connect"),
+    "discovery.autoscaling.headroom": ("AddableDevices",),
+    "discovery.autoscaling.scale_up": ("PoolScaleUp", "ScaleUp"),
     "discovery.causes.facts": ("ObjectRef",),
     "discovery.causes.wording": ("CauseReport",),
     "discovery.diagnosis.pending": ("Waiting",),

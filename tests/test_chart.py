@@ -112,7 +112,9 @@ def test_the_server_can_read_every_kind_and_write_nothing():
     rules = manifests["ClusterRole"]["rules"]
     allowed = {(group, what) for r in rules for group in r["apiGroups"] for what in r["resources"]}
     assert allowed == {(kind.group, kind.plural) for kind in KINDS}
-    assert {verb for rule in rules for verb in rule["verbs"]} == {"list", "watch"}
+    [status] = (rule for rule in rules if "configmaps" in rule["resources"])
+    assert (status["verbs"], status["resourceNames"]) == (["get"], ["cluster-autoscaler-status"])
+    assert {verb for rule in rules if rule != status for verb in rule["verbs"]} == {"list", "watch"}
     pod = manifests["Deployment"]["spec"]["template"]["spec"]
     assert pod["serviceAccountName"] == manifests["ClusterRoleBinding"]["subjects"][0]["name"]
     assert pod["serviceAccountName"] == "nodecensus-server"

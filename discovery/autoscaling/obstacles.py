@@ -76,15 +76,20 @@ def limit_obstacle(pool: Pool, wish: Wish, left: Mapping[str, int]) -> PoolObsta
     if not used_up and not options.rooms:
         return PoolObstacle(options.obstacle, doubt)
     name = barring[0]
-    limit, used = pool.limits[name], pool.limits[name] - left[name]
+    limit = pool.limits[name]
+    is_reached = pool.used.get(name, 0) >= limit  # Already, and not only with the new nodes.
+    smallest = min((one.capacity.get(name, 0) for one in options.rooms), default=needs[name])
     if name == NODE_COUNT:
-        state = Words.AT_MAXIMUM(most=Counted(limit, "node"))
+        state = (Words.AT_MAXIMUM if is_reached else Words.UP_TO_MAXIMUM)(
+            most=Counted(limit, "node")
+        )
+    elif left[name] <= 0:
+        state = (Words.AT_LIMIT if is_reached else Words.UP_TO_LIMIT)(limit=Amount(name, limit))
     else:
-        smallest = min((one.capacity.get(name, 0) for one in options.rooms), default=needs[name])
-        words = Words.LIMIT_BARS_TYPES if smallest > left[name] else Words.LIMIT_BARS_MIN_VALUES
-        words = Words.LIMIT_REACHED if left[name] <= 0 else words
-        state = words(
-            limit=Amount(name, limit), used=Amount(name, used), smallest=Amount(name, smallest)
+        state = (Words.LIMIT_BARS_TYPES if smallest > left[name] else Words.LIMIT_BARS_MIN_VALUES)(
+            limit=Amount(name, limit),
+            left=Amount(name, left[name], is_bare=True),
+            smallest=Amount(name, smallest, is_bare=True),
         )
     return PoolObstacle(cause(CauseCode.POOL_LIMIT, state=state), doubt)
 
@@ -111,7 +116,8 @@ def causes_of(obstacles: Mapping[Pool, PoolObstacle]) -> list[Cause]:
             cause(CauseCode.POOL_UNKNOWN, why=obstacle.doubt) if obstacle.doubt else obstacle.cause
         )
         if found:
-            key = pool.kind, found.code, tuple(found.facts.items())
+            own = pool if found.code is CauseCode.POOL_LIMIT else None  # No two share a limit.
+            key = pool.kind, own, found.code, tuple(found.facts.items())
             alike.setdefault(key, (found, []))[1].append(pool)
     return [
         found._replace(facts={"pools": named(*pools), **found.facts})

@@ -113,4 +113,5 @@ def charge_of(capacity: Mapping[str, int]) -> Counter[str]:
 
 def named(*pools: Pool) -> Phrase:
     """Return a phrase such as "NodePool gpu". The pools are all of one kind."""
-    return pools[0].title(names=tuple(ObjectRef(pool.kind, None, pool.name) for pool in pools))
+    *others, last = (ObjectRef(pool.kind, None, pool.name) for pool in pools)
+    return pools[0].title(names=Words.ONE_OF(others=tuple(others), last=last) if others else last)

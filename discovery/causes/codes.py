@@ -265,7 +265,9 @@ class CauseCode(Enum):
         "cluster-autoscaler is backing off from {pools}, after a failed scale-up{error:-}",
         "It tries again within 30 minutes. An administrator can check the cloud's quota and stock.",
     )
-    POOL_LIMIT = _no_new_node("{state}", "An administrator can raise that limit.")
+    POOL_LIMIT = CodeRow(
+        "autoscaler", "wait", "{pools!c} {state}.", "An administrator can raise that limit."
+    )
     POOL_RULE = _no_new_node(
         "a new node would be ruled out by {rules}",
         "Its owner can loosen that rule, or an administrator can give the pool more zones.",

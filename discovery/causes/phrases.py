@@ -65,6 +65,7 @@ class Words(Enum):
     NOT_TODAY_MAYBE_LATER = "Not on today's nodes, and we can't tell whether a node will come."
     NODE_POOL = "NodePool {names}"
     NODE_GROUP = "node group {names}"
+    ONE_OF = "{others} or {last}"
     CAN_ADD = "{pools} can add {nodes}"
     CAN_ADD_SUCH_AS = "{pools} can add {nodes} such as {type}"
     SINCE = " since {time}"
@@ -77,13 +78,15 @@ class Words(Enum):
     NOT_INITIALIZED = "{node} has joined, and is not initialized yet ({reason})"
 
     # Why a pool adds no node.
-    AT_MAXIMUM = "it is at its maximum of {most}"
-    LIMIT_REACHED = "it has reached its limit of {limit}"
+    AT_MAXIMUM = "is at its maximum of {most}"
+    UP_TO_MAXIMUM = "can't grow past its maximum of {most}"
+    AT_LIMIT = "has reached its limit of {limit}"
+    UP_TO_LIMIT = "can't grow past its limit of {limit}"
     LIMIT_BARS_TYPES = (
-        "its limit is {limit}, of which {used} would be in use, "
-        "and the smallest type that holds the pod has {smallest}"
+        "has a limit of {limit}, which leaves {left} for another node. "
+        "The smallest instance type that holds the pod has {smallest}"
     )
-    LIMIT_BARS_MIN_VALUES = "under its limit of {limit}, too few instance types remain"
+    LIMIT_BARS_MIN_VALUES = "has a limit of {limit}, under which too few types remain for minValues"
     AT_MOST_NEW = "the pod asks for {asked}, and its largest node would have {most} free"
     NOT_ALL_OF_IT_NEW = "none of its nodes would have {asked} free"
     UNDECLARED = "it doesn't declare the label {key:that the pod selects}"

@@ -97,7 +97,8 @@ def fit(job: PodSets, wording: Wording) -> Fit:
         causes=tuple(map(wording.cause, causes)),
         starts=verdict_of(causes, "fits")[1],
         summary=wording.phrase(
-            _of_scale_up(causes, wording) or _summary(job, outcome, verdict, limit)
+            (verdict == "no" and _of_scale_up(causes, wording))
+            or _summary(job, outcome, verdict, limit)
         ),
         namespace=job.pod_sets[0].replica.tenant,
         reasons=dict(
@@ -108,10 +109,10 @@ def fit(job: PodSets, wording: Wording) -> Fit:
 
 
 def _of_scale_up(causes: Sequence[Cause], wording: Wording) -> Phrase | None:
-    match causes[0].code if causes else None:
-        case CauseCode.POOL_CAN_ADD:
-            return Words.NOT_TODAY(offer=wording.cause(causes[0]).message)
-        case CauseCode.POOL_UNKNOWN | CauseCode.AUTOSCALER_UNKNOWN:
+    for found in causes:
+        if found.code is CauseCode.POOL_CAN_ADD:
+            return Words.NOT_TODAY(offer=wording.cause(found).message)
+        if found.code in (CauseCode.POOL_UNKNOWN, CauseCode.AUTOSCALER_UNKNOWN):
             return Words.NOT_TODAY_MAYBE_LATER()
     return None
 

@@ -38,8 +38,14 @@ class Waiting:
     reported: tuple[Report, ...] = ()
 
 
-def pending(state: ClusterState, namespace: str | None, wording: Wording) -> list[Waiting]:
-    """Return each workload that waits for accelerators, the oldest first."""
+def pending(
+    state: ClusterState, namespace: str | None, wording: Wording, in_turn: bool = False
+) -> list[Waiting]:
+    """Return each workload that waits for accelerators, the oldest first.
+
+    Each is judged alone, unless `in_turn` is set. Then those that fit take their room, in the
+    scheduler's order, and so those of other namespaces count too.
+    """
     diagnostician, rows = Diagnostician(state, _MOST_STEPS_FOR_ONE), []
     offered = nodes_by_resource(state.cluster)
     is_accelerator, ignored = (
@@ -52,8 +58,10 @@ def pending(state: ClusterState, namespace: str | None, wording: Wording) -> lis
         is_unknown = resource not in offered and not matches(resource, ignored)
         return is_accelerator(resource) or is_unknown
 
-    statuses = workload_statuses(state.cluster, namespace)
-    for status in sorted(filter(_lacks_pods, statuses), key=_place_in_line):
+    statuses = workload_statuses(state.cluster, None if in_turn else namespace)
+    for status in sorted(
+        filter(_lacks_pods, statuses), key=_by_priority if in_turn else _place_in_line
+    ):
         asked = device_requests(state.cluster, status)
         requests = next((one for one in asked if any(map(may_be_an_accelerator, one))), None)
         if (
@@ -62,6 +70,10 @@ def pending(state: ClusterState, namespace: str | None, wording: Wording) -> lis
         ):
             continue
         verdict, starts = diagnosis.verdict
+        if in_turn and verdict == "fits":
+            diagnostician.keep_its_room(diagnosis)
+        if namespace not in (None, status.namespace):
+            continue
         counts_missing = verdict in ("gated", "refused") or not status.waiting
         # The name of a resource that no node has is the pod's own text, and may name its team.
         shown = (
@@ -73,20 +85,23 @@ def pending(state: ClusterState, namespace: str | None, wording: Wording) -> lis
             or name.startswith(IMPLICIT_CLASS)
         )
         rows.append(
-            Waiting(
-                namespace=status.namespace,
-                owner=str(_made_by_a_person(status)),
-                pods=len(status.waiting) + (status.missing_count if counts_missing else 0),
-                since=_since(status),
-                verdict=verdict,
-                summary=diagnosis.summary(wording),
-                causes=tuple(map(wording.cause, diagnosis.causes)),
-                starts=starts,
-                requests=FrozenDict({name: requests[name] for name in shown}),
-                reported=diagnostician.reported(status) if wording.shows_names else (),
+            (
+                _place_in_line(status),
+                Waiting(
+                    namespace=status.namespace,
+                    owner=str(_made_by_a_person(status)),
+                    pods=len(status.waiting) + (status.missing_count if counts_missing else 0),
+                    since=_since(status),
+                    verdict=verdict,
+                    summary=diagnosis.summary(wording),
+                    causes=tuple(map(wording.cause, diagnosis.causes)),
+                    starts=starts,
+                    requests=FrozenDict({name: requests[name] for name in shown}),
+                    reported=diagnostician.reported(status) if wording.shows_names else (),
+                ),
             )
         )
-    return rows
+    return [row for _, row in sorted(rows, key=lambda pair: pair[0])]
 
 
 def _lacks_pods(status: WorkloadStatus) -> bool:
@@ -108,6 +123,10 @@ def _place_in_line(status: WorkloadStatus) -> tuple[float, str, str]:
         status.namespace,
         str(_made_by_a_person(status)),
     )
+
+
+def _by_priority(status: WorkloadStatus) -> tuple[int, tuple[float, str, str]]:
+    return -max((pod.spec.priority for pod in status.waiting), default=0), _place_in_line(status)
 
 
 def _since(status: WorkloadStatus) -> datetime | None:

@@ -24,8 +24,13 @@ def required_kinds_of_diagnosis(state: ClusterState) -> Kinds:
     return tuple(dict.fromkeys(own + of_autoscalers))
 
 
-def required_kinds_of_fit(request: FitRequest, state: ClusterState) -> Kinds:
-    return request.required_kinds(state) + required_kinds_of_autoscalers(state.cluster)
+def required_kinds_of_fit(request: FitRequest, adds_nodes: bool, state: ClusterState) -> Kinds:
+    return request.required_kinds(state) + required_kinds_of_summary(adds_nodes, state)
+
+
+def required_kinds_of_summary(adds_nodes: bool, state: ClusterState) -> Kinds:
+    of_added = _unread(state.cluster, [kinds.DAEMON_SETS] * adds_nodes)
+    return of_added or required_kinds_of_autoscalers(state.cluster)
 
 
 def required_kinds_of_pending(state: ClusterState) -> Kinds:

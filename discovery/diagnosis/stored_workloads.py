@@ -68,6 +68,11 @@ class Diagnostician:
         except InputError as error:  # The fault is in a stored object, and not in the question.
             return Diagnosis(status, [cause(CauseCode.UNREADABLE, reason=Own(str(error)))])
 
+    def keep_its_room(self, diagnosis: Diagnosis) -> None:
+        """Judge all later workloads as if this one had got its nodes."""
+        if diagnosis.inquiry and diagnosis.inquiry.outcome.is_complete:
+            self._trial, self._memos = diagnosis.inquiry.outcome.trial, {}
+
     def reported(self, status: WorkloadStatus) -> tuple[Report, ...]:
         return reported(status, self._trial)
 
@@ -77,6 +82,7 @@ class Diagnostician:
         for check in (held.check, refused.reported_failure, kubelet.check, no_pods.check):
             if not inquiry.has("gated"):
                 inquiry.causes += list(check(inquiry))
+        inquiry.causes += inquiry.testimony.of_cluster_autoscaler(groups=())
         is_explained = any(found.verdict != "scheduled" for found in inquiry.causes)
         if not is_explained and (status.missing or not status.is_scheduled):
             inquiry.causes.insert(0, cause(CauseCode.NODES_UNSEEN))

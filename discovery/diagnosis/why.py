@@ -1,12 +1,10 @@
-"""The answers of `why`, and of `make-room` for a workload that exists."""
+"""The answer of `why`."""
 
 import dataclasses
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from nodecensus.discovery.causes.caveats import Assumed, Caveats, Effect
-from nodecensus.discovery.causes.codes import STARTS, CauseCode, Starts, Verdict
+from nodecensus.discovery.causes.codes import STARTS, Starts, Verdict
 from nodecensus.discovery.causes.wording import CauseReport, Wording
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.diagnosis.claims import explain_claims
@@ -16,11 +14,8 @@ from nodecensus.discovery.diagnosis.stored_workloads import Diagnosis, Diagnosti
 from nodecensus.discovery.jobs.candidates import rejected_candidates
 from nodecensus.discovery.jobs.nearest import NearNode, nearest_nodes
 from nodecensus.discovery.kube.kinds import NODES
-from nodecensus.discovery.moves.for_job import make_room
-from nodecensus.discovery.moves.plan import Plan
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.rejection import Code
-from nodecensus.discovery.workloads.roles import Lifetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +33,7 @@ class Why:
 
 
 def why(state: ClusterState, name: str, namespace: str, wording: Wording) -> Why:
-    diagnosis, diagnostician = _worst(state, name, namespace, wording)
+    diagnosis, diagnostician = worst_diagnosis(state, name, namespace, wording)
     (verdict, starts), inquiry = diagnosis.verdict, diagnosis.inquiry
     caveats = Caveats(inquiry.caveats) if inquiry and verdict != "scheduled" else Caveats()
     if verdict == "never":  # A worse choice of nodes by the scheduler can't change a `never`.
@@ -70,31 +65,7 @@ def why(state: ClusterState, name: str, namespace: str, wording: Wording) -> Why
     )
 
 
-def make_room_for(state: ClusterState, name: str, namespace: str, wording: Wording) -> Plan:
-    diagnosis, _ = _worst(state, name, namespace, wording)
-    status, (verdict, starts) = diagnosis.status, diagnosis.verdict
-    hopeless = f"No move can help. {diagnosis.summary(wording)}"
-    if verdict == "scheduled":
-        return Plan(True, "It is scheduled already, and nothing has to move.")
-    if any(found.code is CauseCode.UNREADABLE for found in diagnosis.causes):
-        return Plan(False, diagnosis.summary(wording), is_fewest=False)
-    if not status.waiting and not status.missing:
-        return Plan(False, hopeless)  # It is a pod that the kubelet has rejected.
-    if verdict == "refused":
-        has_no_claims = any(found.code is CauseCode.CLAIM_REFUSED for found in diagnosis.causes)
-        is_half_a_gang = status.lifetime is Lifetime.TOGETHER
-        if has_no_claims or is_half_a_gang or not status.waiting:
-            return Plan(False, hopeless)
-        status = replace(status, missing=None)  # Moves can still help the pods that exist.
-    plan = make_room(Diagnostician(state).job_of(status))
-    return (
-        dataclasses.replace(plan, summary=hopeless)
-        if starts in ("never", "after-repair") and not plan.possible
-        else plan
-    )
-
-
-def _worst(
+def worst_diagnosis(
     state: ClusterState, name: str, namespace: str, wording: Wording
 ) -> tuple[Diagnosis, Diagnostician]:
     statuses = find_workloads(state.cluster, name, namespace, wording.shows_names)

@@ -19,6 +19,8 @@ from nodecensus.discovery.moves.search import Move, PartialPlan
 from nodecensus.discovery.moves.steps import Step, StepPlanner
 from nodecensus.discovery.scheduling.trial import Trial
 
+NODE_IS_COMING = "Nothing needs to move, as a node is coming anyway."
+
 
 @dataclass(frozen=True, slots=True)
 class PodMove:
@@ -49,6 +51,7 @@ class Plan:
     assumed: tuple[str, ...] = ()
     emptied: tuple[str, ...] = ()  # The nodes that were to be emptied.
     drain: DrainOutcome | None = None  # How `kubectl drain` of those nodes would end.
+    node_is_coming: bool = False  # The job is expected to get a new node, with no move at all.
 
 
 def some_pods(found: PartialPlan) -> str:
@@ -132,7 +135,8 @@ def without_names(plan: Plan) -> Plan:
     summary = f"It takes moving {moves}." if plan.possible else "No moves were found that do it."
     return Plan(
         plan.possible,
-        summary,
+        f"{NODE_IS_COMING} {summary}" if plan.node_is_coming else summary,
+        node_is_coming=plan.node_is_coming,
         emptied=plan.emptied,
         drain=plan.drain,
         is_fewest=plan.is_fewest,

@@ -12,6 +12,7 @@ from nodecensus.discovery.accelerators.node_info import (
     available_units,
 )
 from nodecensus.discovery.accelerators.rows import UNIT_KINDS, UnitKind
+from nodecensus.discovery.autoscaling.headroom import AddableDevices
 from nodecensus.discovery.reports.free_devices import FreeDevices, TypicalPods, split_free
 
 _Entries = list[tuple[NodeState, str]]  # Pairs of a node and one of its models.
@@ -37,6 +38,9 @@ class Summary:
     accelerator_nodes: int
     cpu_millicores: int  # Allocatable, on all nodes.
     memory_bytes: int
+    can_add: tuple[AddableDevices, ...] = field(
+        default=(), kw_only=True
+    )  # What autoscalers may add.
 
 
 @dataclass(frozen=True, slots=True)

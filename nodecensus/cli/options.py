@@ -146,3 +146,11 @@ def lists_pods(command: Command) -> Command:
         command(*arguments, namespace=None if all_namespaces else namespace or None, **options)
 
     return with_namespace
+
+
+add_nodes_option = click.option(
+    "--add-nodes",
+    multiple=True,
+    metavar="LIKE=N",
+    help="Answer as if there were N more empty nodes, like a node or of an instance type.",
+)

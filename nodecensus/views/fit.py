@@ -18,8 +18,9 @@ class FitDocument(Fit, Document):
 
 
 def fit_document(snapshot: Snapshot, request: FitRequest, steps: int) -> FitDocument:
-    common = common_fields(snapshot, *absent_device_warnings(snapshot, request.wanted))
-    return FitDocument(**fields_of(answer_fit(snapshot, request, steps)), **common)
+    fit = answer_fit(snapshot, request, steps)
+    absent = () if fit.with_scale_up else absent_device_warnings(snapshot, request.wanted)
+    return FitDocument(**fields_of(fit), **common_fields(snapshot, *absent))
 
 
 def fit_headlines(document: FitDocument) -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import Annotated, Self
 from msgspec import Meta
 from msgspec.structs import replace
 
+from nodecensus.discovery.autoscaling.added_nodes import parse_added_nodes
 from nodecensus.discovery.cluster_state import RequiredKinds
 from nodecensus.discovery.config import check_namespace
 from nodecensus.discovery.diagnosis.finding import parse_name
@@ -18,7 +19,7 @@ from nodecensus.discovery.diagnosis.required_kinds import (
 )
 from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.selector import parse_selector
-from nodecensus.discovery.snapshot import Snapshot, make_room_for_request
+from nodecensus.discovery.snapshot import Snapshot, make_room_for_request, with_more_nodes
 from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.discovery.workloads.validation import parse_toleration
 from nodecensus.errors import InputError
@@ -26,6 +27,7 @@ from nodecensus.views.fit import FitDocument, fit_document
 from nodecensus.views.make_room import PlanDocument, plan_document
 from nodecensus.views.pending import PendingDocument, pending_document
 from nodecensus.views.questions import (
+    AddNodes,
     D,
     Model,
     OfDevices,
@@ -49,13 +51,18 @@ class PendingQuestion(Question[PendingDocument], frozen=True, kw_only=True):
     documents = (PendingDocument,)
 
     namespace: OnlyNamespace = None
+    add_nodes: AddNodes = ()
+
+    def check(self, most_pods: float = math.inf) -> None:
+        parse_added_nodes(self.add_nodes)
 
     def required_kinds(self) -> RequiredKinds:
         return required_kinds_of_pending
 
     def answer(self, snapshot: Snapshot, context: RequestContext) -> PendingDocument:
         check_namespace_is_shown(self.namespace, context)
-        return pending_document(snapshot, self.namespace, context.shows_names)
+        add_nodes = parse_added_nodes(self.add_nodes)
+        return pending_document(snapshot, self.namespace, context.shows_names, add_nodes)
 
 
 class WhyQuestion(Question[WhyDocument], frozen=True, kw_only=True):
@@ -133,11 +140,17 @@ class FitQuestion(OfAJob[FitDocument], frozen=True, kw_only=True):
     documents = (FitDocument,)
 
     within: Annotated[str | None, Meta(description="Keep to one value of this node label.")] = None
+    add_nodes: AddNodes = ()
+
+    def check(self, most_pods: float = math.inf) -> None:
+        parse_added_nodes(self.add_nodes)
+        self.fit_request.check(most_pods)
 
     def required_kinds(self) -> RequiredKinds:
-        return partial(required_kinds_of_fit, self.fit_request)
+        return partial(required_kinds_of_fit, self.fit_request, bool(self.add_nodes))
 
     def answer(self, snapshot: Snapshot, context: RequestContext) -> FitDocument:
+        snapshot = with_more_nodes(snapshot, parse_added_nodes(self.add_nodes))
         return fit_document(snapshot, self.fit_request, context.most_steps)
 
 

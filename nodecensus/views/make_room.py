@@ -30,6 +30,7 @@ class PlanDocument(Document):
     emptied: Sequence[str]
     drain: DrainOutcome | None
     move_count: int  # It is all that a server without --show-names tells of the moves.
+    node_is_coming: bool = False
 
 
 def plan_document(

@@ -9,7 +9,7 @@ from nodecensus.discovery.causes.codes import Starts, Verdict
 from nodecensus.discovery.causes.wording import CauseReport
 from nodecensus.discovery.diagnosis.reported import Report
 from nodecensus.discovery.kube.kinds import WORKLOADS
-from nodecensus.discovery.snapshot import Snapshot, state_of
+from nodecensus.discovery.snapshot import AddedNodes, Snapshot, state_of
 from nodecensus.views.document import Age, Document, Table, common_fields, fields_of, kubectl_name
 
 _HIDDEN = "<hidden>"
@@ -35,10 +35,13 @@ class PendingDocument(Document):
 
 
 def pending_document(
-    snapshot: Snapshot, namespace: str | None, shows_names: bool
+    snapshot: Snapshot, namespace: str | None, shows_names: bool, add_nodes: AddedNodes = None
 ) -> PendingDocument:
     cluster_state = state_of(snapshot)
-    rows = [PendingRow(**fields_of(waiting)) for waiting in snapshot.pending(namespace)]
+    rows = [
+        PendingRow(**fields_of(waiting))
+        for waiting in snapshot.pending(namespace, add_nodes=add_nodes)
+    ]
     if not shows_names:
         rows = [replace(row, namespace=None, owner=None) for row in rows]
     unread = [kind.resource for kind in WORKLOADS if cluster_state.cluster.is_unavailable(kind)]

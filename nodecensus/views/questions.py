@@ -4,6 +4,7 @@ A question's fields are the command's flags, and under the same names the route'
 """
 
 import math
+from functools import partial
 from typing import Annotated, ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
 
 import msgspec
@@ -11,13 +12,17 @@ from msgspec import Meta
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter, device_filter
 from nodecensus.discovery.accelerators.rows import UnitKind
+from nodecensus.discovery.autoscaling.added_nodes import parse_added_nodes
 from nodecensus.discovery.cluster_state import RequiredKinds
 from nodecensus.discovery.config import check_namespace
-from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_problems
+from nodecensus.discovery.diagnosis.required_kinds import (
+    required_kinds_of_problems,
+    required_kinds_of_summary,
+)
 from nodecensus.discovery.kube.kinds import FOR_INVENTORY, FOR_USAGE, Kinds
 from nodecensus.discovery.reports import usage
 from nodecensus.discovery.scheduling.trial import MOST_STEPS
-from nodecensus.discovery.snapshot import Snapshot, used_in
+from nodecensus.discovery.snapshot import Snapshot, used_in, with_more_nodes
 from nodecensus.errors import InputError
 from nodecensus.views.document import Document
 from nodecensus.views.explain import ExplainDocument, explain_document
@@ -35,6 +40,10 @@ D = TypeVar("D", bound=Document, covariant=True)
 
 Model = Annotated[str | None, Meta(description="Only this model.")]
 PodQuantity = Annotated[str | None, Meta(description="A Kubernetes quantity, for one pod.")]
+AddNodes = Annotated[
+    tuple[str, ...],
+    Meta(description="LIKE=N: answer with N more empty nodes, like a node or of an instance type."),
+]
 OnlyNamespace = Annotated[str | None, Meta(description="Only its pods. It needs --show-names.")]
 
 
@@ -123,11 +132,19 @@ class SummaryQuestion(OfDevices[SummaryDocument], frozen=True, kw_only=True):
     by: Literal["model", "family"] = "model"
     cpu: PodQuantity = None
     memory: PodQuantity = None
+    add_nodes: AddNodes = ()
+
+    def check(self, most_pods: float = math.inf) -> None:
+        parse_added_nodes(self.add_nodes)
+
+    def required_kinds(self) -> RequiredKinds:
+        return partial(required_kinds_of_summary, bool(self.add_nodes))
 
     def document_type(self) -> type[Document]:
         return FamiliesDocument if self.by == "family" else SummaryDocument
 
     def answer(self, snapshot: Snapshot, context: RequestContext) -> SummaryDocument:
+        snapshot = with_more_nodes(snapshot, parse_added_nodes(self.add_nodes))
         return summary_document(snapshot, self.wanted(), self.by == "family", self.cpu, self.memory)
 
 

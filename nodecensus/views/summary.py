@@ -1,10 +1,12 @@
 """`summary`."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.accelerators.rows import UNIT_KINDS, UnitKind
+from nodecensus.discovery.basics.spelling import listed
 from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.summary import (
     FamilySummary,
@@ -13,7 +15,7 @@ from nodecensus.discovery.reports.summary import (
     summarize,
     summarize_families,
 )
-from nodecensus.discovery.snapshot import Snapshot, narrowed, state_of
+from nodecensus.discovery.snapshot import Snapshot, headroom_of, narrowed, state_of
 from nodecensus.errors import UnknownUsageError
 from nodecensus.views.document import Document, Table, common_fields, fields_of
 from nodecensus.views.nodes import if_no_nodes, inventory_warnings, short_nodes, short_warnings
@@ -41,9 +43,16 @@ def summary_document(
     cluster_state = state_of(narrowed(snapshot, wanted))
     states, typical = cluster_state.selected.values(), TypicalPods(cluster_state, cpu, memory)
     # The counts of nodes are the cluster's, whichever devices are shown.
-    summary = replace(summarize(states, typical), accelerator_nodes=len(snapshot.nodes))
+    summary = replace(
+        summarize(states, typical),
+        accelerator_nodes=len(snapshot.nodes),
+        can_add=headroom_of(snapshot, wanted),
+    )
     short = short_nodes(snapshot)
-    common = common_fields(snapshot, *inventory_warnings(snapshot, wanted), *short_warnings(short))
+    must_exist = DeviceFilter() if any(row.family for row in summary.can_add) else wanted
+    common = common_fields(
+        snapshot, *inventory_warnings(snapshot, must_exist), *short_warnings(short)
+    )
     if by_family:
         families = summarize_families(states, typical)
         return FamiliesDocument(
@@ -73,6 +82,8 @@ def summary_table(document: SummaryDocument, wide: bool) -> Table:
         if document.accelerator_nodes
         else if_no_nodes(document.short_nodes)
     )
+    if document.can_add and not document.short_nodes:
+        if_empty = "No node has such devices today."
     if isinstance(document, FamiliesDocument):
         header = ["FAMILY", "GB", "KIND", "TOTAL", "ALLOCATED", "AVAILABLE"]
         return Table(header, [astuple(row)[: len(header)] for row in document.families], if_empty)
@@ -83,6 +94,25 @@ def summary_table(document: SummaryDocument, wide: bool) -> Table:
         for row in document.models
     ]
     return Table(header[:shown], rows, if_empty)
+
+
+def headroom_table(document: SummaryDocument) -> Table:
+    rows = [
+        (row.family, "no limit" if row.is_unlimited else row.devices, listed(row.pools))
+        for row in document.can_add
+        if row.family
+    ]
+    return Table(["FAMILY", "MAY BE ADDED", "BY THE POOLS"], rows)
+
+
+def headroom_notes(document: SummaryDocument) -> Iterator[str]:
+    pools = Counter(pool for row in document.can_add if row.devices for pool in row.pools)
+    if max(pools.values(), default=0) > 1:
+        yield "The families of one pool share its limits."
+    for row in document.can_add:
+        if row.why_unknown:
+            who = listed(row.pools) or "an autoscaler"
+            yield f"We can't tell what {who} may add: {row.why_unknown}."
 
 
 def summary_rows(document: SummaryDocument) -> Sequence[ModelSummary | FamilySummary]:

@@ -24,11 +24,17 @@ rules:
     "kubeflow.org" "pytorchjobs, tfjobs, mpijobs"
     "ray.io" "rayclusters, rayjobs, rayservices"
     "batch.volcano.sh" "jobs"
+    "karpenter.sh" "nodepools, nodeclaims, nodeoverlays"
+    "cluster.x-k8s.io" "machinedeployments, machinesets, machinepools, machines"
   }}
   - apiGroups: [{{ quote $group }}]
     resources: [{{ $resources }}]
     verbs: [list, watch]
   {{- end }}
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

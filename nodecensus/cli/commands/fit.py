@@ -9,7 +9,7 @@ import click
 
 from nodecensus.cli import exits
 from nodecensus.cli.job_options import job_options, job_question
-from nodecensus.cli.options import Duration
+from nodecensus.cli.options import Duration, add_nodes_option
 from nodecensus.cli.output import print_table, show, sorted_table, table_lines
 from nodecensus.cli.reading import Reading, reads_or_asks
 from nodecensus.discovery.kube.kinds import FOR_USAGE
@@ -33,6 +33,7 @@ _NO_LIMIT = "876000h"
 @reads_or_asks
 @job_options
 @click.option("--within", metavar="LABEL", help="Keep all pods to one value of this node label.")
+@add_nodes_option
 @click.option("--strict", is_flag=True, help="Exit 3 when the verdict is unknown.")
 @click.option(
     "--wait",

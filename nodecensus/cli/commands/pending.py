@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import click
 
-from nodecensus.cli.options import lists_pods
+from nodecensus.cli.options import add_nodes_option, lists_pods
 from nodecensus.cli.output import print_with_prose, show
 from nodecensus.cli.reading import Reading, reads_or_asks
 from nodecensus.errors import InputError
@@ -16,9 +16,10 @@ from nodecensus.views.sorting import row_order
 @click.command()
 @reads_or_asks
 @lists_pods
-def pending(reading: Reading, namespace: str | None) -> None:
+@add_nodes_option
+def pending(reading: Reading, namespace: str | None, add_nodes: tuple[str, ...]) -> None:
     """Show the workloads that wait for accelerators."""
-    document, now = reading.ask_with_time(PendingQuestion(namespace=namespace))
+    document, now = reading.ask_with_time(PendingQuestion(namespace=namespace, add_nodes=add_nodes))
     if reading.output == "name" and any(row.owner is None for row in document.pending):
         raise InputError("-o name needs a server that runs with --show-names")
     order = row_order(pending_table(document, now), reading.sort_by)

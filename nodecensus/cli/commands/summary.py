@@ -7,7 +7,7 @@ import click
 
 from nodecensus.cli import exits
 from nodecensus.cli.bars import print_with_bars
-from nodecensus.cli.options import device_options
+from nodecensus.cli.options import add_nodes_option, device_options
 from nodecensus.cli.output import print_table, show, table_lines
 from nodecensus.cli.reading import Reading, reads_or_asks
 from nodecensus.terminal import remark, say, wrapped
@@ -15,6 +15,8 @@ from nodecensus.views.questions import SummaryQuestion
 from nodecensus.views.sorting import row_order
 from nodecensus.views.summary import (
     SummaryDocument,
+    headroom_notes,
+    headroom_table,
     shortfall,
     summary_footer,
     summary_rows,
@@ -40,6 +42,7 @@ from nodecensus.views.summary import (
     "--cpu", metavar="QUANTITY", help="A typical pod's.  [default: the median of those that run]"
 )
 @click.option("--memory", metavar="QUANTITY", help="A typical pod's.  [default: the same]")
+@add_nodes_option
 def summary(reading: Reading, require: int | None, **flags: Any) -> None:
     """Show total, allocated and available per model."""
     question = SummaryQuestion(**flags)
@@ -63,4 +66,6 @@ def _print(reading: Reading, document: SummaryDocument) -> None:
     else:
         remark(content.if_empty)
     if not reading.no_headers:
-        say("", *wrapped(summary_footer(document)))
+        if (headroom := headroom_table(document)).rows:
+            say("", *table_lines(reading, headroom))
+        say("", *wrapped((*headroom_notes(document), *summary_footer(document))))

@@ -1,0 +1,54 @@
+"""The answer of `make-room` for a job, which first asks whether anything needs to move at all."""
+
+import dataclasses
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from nodecensus.discovery.causes.codes import Cause, CauseCode
+from nodecensus.discovery.causes.wording import Wording
+from nodecensus.discovery.cluster_state import ClusterState
+from nodecensus.discovery.diagnosis.checks import scale_up
+from nodecensus.discovery.diagnosis.inquiry import Inquiry, Workbench
+from nodecensus.discovery.diagnosis.stored_workloads import Diagnostician
+from nodecensus.discovery.diagnosis.why import worst_diagnosis
+from nodecensus.discovery.jobs.pod_sets import PodSets
+from nodecensus.discovery.moves.for_job import make_room
+from nodecensus.discovery.moves.plan import NODE_IS_COMING, Plan
+from nodecensus.discovery.workloads.roles import Lifetime
+
+
+def make_room_for(state: ClusterState, name: str, namespace: str, wording: Wording) -> Plan:
+    diagnosis, _ = worst_diagnosis(state, name, namespace, wording)
+    status, (verdict, starts) = diagnosis.status, diagnosis.verdict
+    hopeless = f"No move can help. {diagnosis.summary(wording)}"
+    if verdict == "scheduled":
+        return Plan(True, "It is scheduled already, and nothing has to move.")
+    if any(found.code is CauseCode.UNREADABLE for found in diagnosis.causes):
+        return Plan(False, diagnosis.summary(wording), is_fewest=False)
+    if not status.waiting and not status.missing:
+        return Plan(False, hopeless)  # It is a pod that the kubelet has rejected.
+    if verdict == "refused":
+        has_no_claims = any(found.code is CauseCode.CLAIM_REFUSED for found in diagnosis.causes)
+        is_half_a_gang = status.lifetime is Lifetime.TOGETHER
+        if has_no_claims or is_half_a_gang or not status.waiting:
+            return Plan(False, hopeless)
+        status = replace(status, missing=None)  # Moves can still help the pods that exist.
+    plan = make_room(Diagnostician(state).job_of(status))
+    if starts in ("never", "after-repair") and not plan.possible:
+        return dataclasses.replace(plan, summary=hopeless)
+    return _after_scale_up(plan, diagnosis.causes, wording)
+
+
+def make_room_for_job(job: PodSets, wording: Wording) -> Plan:
+    causes = scale_up.check(Inquiry(lambda: job, Workbench(job.trial)))
+    return _after_scale_up(make_room(job), causes, wording)
+
+
+def _after_scale_up(plan: Plan, causes: Iterable[Cause], wording: Wording) -> Plan:
+    """Say first if a node is coming, since then no pod has to be evicted."""
+    coming = [wording.cause(found).message for found in causes if found.verdict == "scaling"]
+    if not coming:
+        return plan
+    summary = " ".join((NODE_IS_COMING, *coming, "Without waiting for that:", plan.summary))
+    return dataclasses.replace(plan, summary=summary, node_is_coming=True)
