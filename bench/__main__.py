@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 import nodecensus
-from bench import backlog, controllers, diagnosis, offline, reads, scheduling, serving
+from bench import add_ons, backlog, controllers, diagnosis, offline, reads, scheduling, serving
 from bench.report import Report
 from bench.stage import Stage
 from nodecensus.sandbox.control_plane import open_sandbox
@@ -46,6 +46,7 @@ def main(size_name: str, out: Path) -> None:
             diagnosis.beside_the_read(stage, report, rounds, waiting)
             serving.beside_the_cluster(stage, report, rounds)
             diagnosis.beside_no_events(stage, report, rounds, 2 * size["pods"])
+        add_ons.node_pools(stage, report, rounds)
         scheduling.beside_the_scheduler(stage, report, rounds)
     backlog.beside_an_idle_cluster(report, nodes // 5, rounds)
     say(*report.lines())

@@ -29,7 +29,7 @@ _HEADLINES = {
     "never": "the cluster can't run it as it is",
     "preempts": "the scheduler is making room",
     "move": "it would run if other pods moved",
-    "scaling": "a node is on its way",
+    "scaling": "a new node is expected",
     "broken": "something is out of order",
     "wait": "there is no room for it yet",
 }

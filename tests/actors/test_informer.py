@@ -5,10 +5,11 @@ import pytest
 import trio
 
 from nodecensus.actors.informer import TRANSITIONS, Event, Informer, State, Timing
-from nodecensus.discovery.kube.kinds import NODES, SLICES
+from nodecensus.discovery.kube.kinds import AUTOSCALER_STATUS, NODES, SLICES
 from nodecensus.informers.cache import Cache
 from nodecensus.informers.client.faults import BrokenWatchError, UnreachableError
 from nodecensus.sandbox.manifests import node
+from tests.support.autoscalers import autoscaler_status, node_group
 from tests.support.builders import device, resource_slice
 from tests.support.memory_api import MemoryApi, api_error
 
@@ -115,6 +116,16 @@ async def test_an_api_that_is_not_served_is_empty_until_it_is(nursery, autojump_
     api.dra_versions = ["v1"]
     await trio.sleep(60)
     assert list(cache.objects) == ["n"]
+
+
+async def test_one_object_is_polled_by_name_and_never_listed(nursery, autojump_clock):
+    api = MemoryApi()
+    cache = await started(nursery, api, AUTOSCALER_STATUS)
+    assert (cache.status.is_current, cache.objects) == (True, {})
+    api.put(autoscaler_status(node_group()))
+    await trio.sleep(15)
+    assert [len(status.groups) for status in cache.objects.values()] == [1]
+    assert [(time, verb) for time, verb, *_ in api.requests] == [(0, "get"), (15, "get")]
 
 
 async def relisting(nursery, api):

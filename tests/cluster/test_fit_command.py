@@ -66,6 +66,7 @@ def test_a_manifest_is_judged_in_the_contexts_namespace(sandbox, research, pod_f
         ("resourcequotas", research),
         ("limitranges", research),
         ("priorityclasses", None),
+        ("nodepools", None),
     }
     assert nodecensus("fit", f"--kubeconfig={path}", pod_file(pod), "-n", "default").code == 0
     with connect(path) as discovery:

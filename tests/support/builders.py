@@ -79,6 +79,7 @@ def objects_of(*manifests, unread=None):
     return objects
 
 
-def snapshot_of(*manifests, config=None, selector="", unread=None):
+def snapshot_of(*manifests, config=None, selector="", unread=None, now=None):
     objects = objects_of(*manifests, unread=unread)
+    objects.time = now
     return Census.of(objects, load_config(config), parse_selector(selector)).snapshot()

@@ -9,8 +9,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from nodecensus.discovery.accelerators.device_filter import DeviceFilter
+from nodecensus.discovery.autoscaling.headroom import AddableDevices
 from nodecensus.discovery.reports.startable import POD_SIZES
-from nodecensus.discovery.snapshot import Snapshot
+from nodecensus.discovery.snapshot import Snapshot, headroom_of
 from nodecensus.errors import InputError
 from nodecensus.server.answers import Answers
 from nodecensus.server.api import answer
@@ -40,6 +42,7 @@ class _Overview(Fleet):
     waiting: Table | None  # None if it is unknown, or not worked out yet.
     waiting_age: Age | None  # Set only if the cluster has changed since `waiting` was computed.
     knows_usage: bool
+    can_add: tuple[AddableDevices, ...]
     shows_names: bool
 
 
@@ -78,6 +81,7 @@ def _overview(
         waiting=pending_table(pending.document, snapshot.time) if pending else None,
         waiting_age=Age(pending.age_seconds) if pending and pending.age_seconds else None,
         knows_usage=snapshot.usage is not None,
+        can_add=headroom_of(snapshot, DeviceFilter()),
         shows_names=context.shows_names,
     )
 

@@ -154,7 +154,7 @@ class Dump:
             objects.coverage[PODS.resource] = Unavailable(_LACKS_PODS)
             return
         namespaces = {namespace_of(key) for key in self._found[PODS]}
-        if len(namespaces) == 1 and self._head is None:
+        if len(namespaces) == 1 and self._head is None and self._found[NODES]:
             objects.warnings.append(
                 f"all pods are of the namespace {namespaces.pop()}, so full nodes may look free; "
                 "were they saved without -A?"

@@ -10,6 +10,16 @@ from nodecensus.sandbox.manifests import node
 from tests.discovery.health.test_problems import FOUND
 from tests.support import dra
 from tests.support import objects as make
+from tests.support.autoscalers import (
+    NOW,
+    autoscaler_status,
+    event,
+    node_claim,
+    node_group,
+    node_pool,
+    requirement,
+    unscheduled,
+)
 from tests.support.builders import GPU, claim, gpu_node, resource_slice, snapshot_of
 from tests.support.cases import ROOT
 from tests.support.crowds import owned
@@ -56,6 +66,19 @@ def with_every_node(**spec):
     return [with_spec(each, **spec) if each["kind"] == "Node" else each for each in waiting()]
 
 
+def on_order(claim):
+    return [
+        node_pool(),
+        unscheduled(),
+        claim,
+        event("Nominated", "nodeclaim/gpu-x1"),
+    ]
+
+
+SCALING, BROKEN, NEVER = ("scaling", "after-scale-up"), ("broken", "after-repair"), ("never",) * 2
+AUTOSCALER, MEMBER = "cluster-autoscaler", "aks-gpu-1-vmss000000"
+ONE_OF_A_GROUP = [gpu_node(MEMBER), running(MEMBER, "hush", limits={GPU: "8"}), unscheduled()]
+BESIDE_DB = unscheduled(affinity=make.affinity(make.term(ZONE, "db")))
 MOUNTS, CLAIMS = {"volumes": [make.mount()]}, {"resourceClaims": [dra.OWN_CLAIM]}
 DRA = [resource_slice("a", dra.cards(1)), dra.device_class(), dra.claim_template(dra.request())]
 NO_CLAIMS = make.quota({"count/resourceclaims.resource.k8s.io": "0"}, name="hush")
@@ -167,7 +190,57 @@ CASES = {
         *("move", "later", "default/hush would make room on a"),
     ),
     "unchecked": (waiting(schedulerName="other"), "unknown", "unknown", "the scheduler other"),
+    "pool-can-add": ([node_pool(), unscheduled()], *SCALING, "1 node such as p5.48xlarge"),
+    "node-on-its-way": (on_order(node_claim()), *SCALING, "since 2026-03-01 10:00 UTC"),
+    "scale-up-triggered": (
+        [unscheduled(), event("TriggeredScaleUp", "[{large 0->1 (max: 4)}]", AUTOSCALER)],
+        *(*SCALING, "to large"),
+    ),
+    "launch-failed": (on_order(node_claim("Launched", "hushLimit")), *BROKEN, "hushLimit"),
+    "node-claim-stuck": (
+        on_order(node_claim("Initialized", "ResourceNotRegistered", created=-30)),
+        *(*BROKEN, "ResourceNotRegistered"),
+    ),
+    "pool-not-ready": ([node_pool(is_ready=False), unscheduled()], *BROKEN, "not ready: hush"),
+    "group-backing-off": (
+        [*ONE_OF_A_GROUP, autoscaler_status(node_group(state="Backoff", error="hush"))],
+        *(*BROKEN, "Quota: hush"),
+    ),
+    "pool-limit": (
+        [node_pool(limits={GPU: "8"}, used={GPU: "8"}), unscheduled()],
+        *("wait", "later", f"limit of 8 {GPU}"),
+    ),
+    "pool-rule": (
+        [node_pool("gpu", requirement(ZONE, "z")), running("cpu", "db"), *NODES[2:], BESIDE_DB],
+        *("never", "never", "pod affinity"),
+    ),
+    "pool-too-small": ([node_pool(), unscheduled(16)], "never", "never", f"8 {GPU} free"),
+    "pool-taint": ([node_pool(taints=["x"]), unscheduled()], "never", "never", "x:NoSchedule"),
+    "pool-label": (
+        [node_pool(), unscheduled(nodeSelector={"team": "a"})],
+        *("never", "never", "declare the label team"),
+    ),
+    "pool-left-out": ([node_pool(replicas=0), unscheduled()], "never", "never", "fixed number"),
+    "pool-lacks-devices": ([node_pool(types=["trn1.2xlarge"]), unscheduled()], *NEVER, GPU),
+    "partial-scale-up": (
+        [node_pool(limits={GPU: "8"}), *job(9, kind="Deployment")],
+        *("never", "never", "only 4 of its 9 pods"),
+    ),
+    "scale-up-declined": (
+        [unscheduled(), event("NotTriggerScaleUp", "hush", AUTOSCALER)],
+        *("never", "never", "for it: hush"),
+    ),
+    "pool-unknown": ([node_pool(types=["p9.x"]), unscheduled()], "unknown", "unknown", "p9.x"),
+    "autoscaler-unknown": (
+        [node("n", labels={"cloud.google.com/gke-nodepool": "nap-1"}), unscheduled()],
+        *("unknown", "unknown", "auto-provisioning"),
+    ),
 }
+# A job that is not submitted has no events and no NodeClaims.
+NOT_IN_FIT = (
+    *("scheduling-gate", "node-on-its-way", "scale-up-triggered", "launch-failed"),
+    *("node-claim-stuck", "scale-up-declined"),
+)
 ONLY_IN_FIT = {
     "cap-reached": ({"quota": {"H100": 1}}, "caps H100"),
     "tenant-pool": ({"tenants": {"default": {"nodeSelector": f"{ZONE}=c"}}}, "a, b"),
@@ -185,7 +258,7 @@ def name_in(objects):
 @pytest.mark.parametrize("code", CASES)
 def test_each_cause_has_its_verdict_and_names_what_is_meant(code):
     objects, verdict, starts, text = CASES[code]
-    why = snapshot_of(*objects).why(name_in(objects))
+    why = snapshot_of(*objects, now=NOW).why(name_in(objects))
     [found] = (cause for cause in why.causes if cause.code == code)
     assert (why.verdict, why.starts) == (verdict, starts)
     assert text in found.message
@@ -194,7 +267,7 @@ def test_each_cause_has_its_verdict_and_names_what_is_meant(code):
 @pytest.mark.parametrize("code", CASES)
 def test_without_names_no_cause_names_another_object(code):
     objects, *_ = CASES[code]
-    snapshot = redact(snapshot_of(*objects))
+    snapshot = redact(snapshot_of(*objects, now=NOW))
     why = snapshot.why(name_in(objects))
     assert code in [cause.code for cause in why.causes]
     assert "hush" not in str(why)
@@ -221,11 +294,7 @@ def test_every_code_has_a_case_and_a_row_in_the_manual():
 
 @pytest.mark.parametrize(
     "code",
-    [
-        code
-        for code, case in CASES.items()
-        if name_in(case[0]) == "new" and code != "scheduling-gate"
-    ],
+    [code for code, case in CASES.items() if name_in(case[0]) == "new" and code not in NOT_IN_FIT],
 )
 def test_fit_and_why_agree_on_a_pod(code):
     objects, _, starts, _ = CASES[code]

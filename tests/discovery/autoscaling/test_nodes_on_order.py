@@ -1,0 +1,44 @@
+import pytest
+
+from tests.support.autoscalers import event, node_claim, node_pool, unscheduled
+from tests.support.builders import gpu_node, snapshot_of
+from tests.support.crowds import owned
+
+NOMINATED = event("Nominated", "Pod should schedule on: nodeclaim/gpu-x1")
+NO_STOCK = event("InsufficientCapacityError", "none", minute=2, about=("NodeClaim", "gpu-x1"))
+REFUSED = event("FailedScheduling", "no instance type has enough resources")
+
+
+@pytest.mark.parametrize(
+    ("objects", "verdict", "code"),
+    [
+        ([node_claim(), NOMINATED], "scaling", "node-on-its-way"),
+        ([node_claim()], "scaling", "node-on-its-way"),
+        ([node_claim("Launched", "AwaitingReconciliation")], "scaling", "node-on-its-way"),
+        ([NOMINATED, NO_STOCK], "broken", "launch-failed"),
+        ([NOMINATED, NO_STOCK, node_claim(name="gpu-x2")], "scaling", "node-on-its-way"),
+        ([NOMINATED], "scaling", "pool-can-add"),
+        ([REFUSED], "unknown", "autoscaler-unknown"),
+    ],
+)
+def test_what_is_on_order_decides(objects, verdict, code):
+    why = snapshot_of(node_pool(), unscheduled(), *objects).why("new")
+    assert (why.verdict, why.causes[0].code) == (verdict, code)
+
+
+def test_we_name_the_limit_where_karpenter_names_another_cause():
+    why = snapshot_of(node_pool(limits={"cpu": "100"}), unscheduled(), REFUSED).why("new")
+    assert (why.verdict, why.causes[0].code) == ("never", "pool-limit")
+    assert [(said.source, said.message) for said in why.reported] == [
+        ("karpenter", REFUSED["message"])
+    ]
+
+
+def test_make_room_says_first_that_a_node_is_coming():
+    crowded = gpu_node("a"), gpu_node("b"), owned("x", "a", 1), owned("y", "b", 1), unscheduled()
+    without, coming = (
+        snapshot_of(*crowded, *pools).make_room("new") for pools in ([], [node_pool()])
+    )
+    assert (without.node_is_coming, coming.node_is_coming) == (False, True)
+    assert coming.summary.startswith("Nothing needs to move")
+    assert coming.moves == without.moves

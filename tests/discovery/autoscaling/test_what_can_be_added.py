@@ -1,0 +1,94 @@
+"""What `summary` says that the pools may add, and `--add-nodes`."""
+
+import json
+
+import pytest
+
+from nodecensus import InputError
+from tests.support import dra
+from tests.support.autoscalers import agent, autoscaler_status, node_group, node_pool
+from tests.support.builders import GPU, claim, gpu_node, gpu_pod, resource_slice, snapshot_of
+from tests.support.commands import nodecensus
+from tests.support.crowds import owned
+from tests.support.placing import wanted
+
+
+@pytest.mark.parametrize(
+    ("cluster", "expected"),
+    [
+        ([node_pool()], [("H100", None, True)]),
+        ([node_pool(limits={GPU: "20"})], [("H100", 16, False)]),
+        ([node_pool(limits={GPU: "16"}, used={GPU: "8"})], [("H100", 8, False)]),
+        (
+            [node_pool(limits={"cpu": "200"}), node_pool("b", limits={GPU: 8})],
+            [("H100", 16, False)],
+        ),
+        ([node_pool(is_ready=False)], [("H100", 0, False)]),
+        ([node_pool(types=("p9.48xlarge",))], [(None, None, False)]),
+        ([node_pool(types=("m7i.large",))], []),
+        (
+            [gpu_node("aks-gpu-1-vmss000000"), autoscaler_status(node_group())],
+            [("H100", 16, False)],
+        ),
+        ([autoscaler_status(node_group(target=0))], [(None, None, False)]),
+    ],
+)
+def test_the_devices_that_pools_may_add(cluster, expected):
+    rows = snapshot_of(*cluster).summary().can_add
+    assert [(row.family, row.devices, row.is_unlimited) for row in rows] == expected
+
+
+def test_a_cluster_at_zero_is_not_one_without_accelerators():
+    cluster = json.dumps([{"kind": "NodeList", "items": []}, node_pool()]).encode()
+    result = nodecensus("summary", "-f", "-", stdin=cluster)
+    assert result.code == 0
+    assert ["H100", "no", "limit", "gpu"] in [line.split() for line in result.out.splitlines()]
+    assert "No node has such devices today." in result.err
+
+
+def test_an_added_node_is_empty_but_for_its_daemons():
+    cluster = gpu_node("n"), gpu_pod("holder", "n", 8), owned("agent", "n", cpu=8, kind="DaemonSet")
+    snapshot = snapshot_of(*cluster)
+    fit = snapshot.fit(pod=wanted({GPU: "1", "cpu": "8"}), replicas=99, add_nodes={"n": 2})
+    assert fit.placements == {"new-n-1": 5, "new-n-2": 5}
+    assert snapshot.summary(add_nodes={"n": 2}).models[0].available == 16
+    assert list(snapshot.nodes) == ["n"]
+
+
+def test_nodes_of_an_instance_type_get_the_daemon_sets():
+    snapshot, pod = snapshot_of(agent(cpu="100")), wanted({GPU: "1", "cpu": "40"})
+    assert snapshot.fit(pod=pod, replicas=9, add_nodes={"p5.48xlarge": 1}).placed == 2
+    assert snapshot.fit(family="H100", count=8, add_nodes={"p5.48xlarge": 1}).verdict == "yes"
+
+
+def test_an_added_node_has_dra_devices_of_its_own():
+    devices = resource_slice("n", dra.cards(1)), claim("old", "n", ["gpu-0"])
+    classes = dra.device_class(), dra.claim_template(dra.request())
+    pod = wanted({"cpu": "1"}, resourceClaims=[dra.OWN_CLAIM])
+    snapshot = snapshot_of(gpu_node("n", 0), *devices, *classes)
+    assert snapshot.fit(pod=pod, replicas=3, add_nodes={"n": 2}).placed == 2
+
+
+def test_pending_gives_each_added_node_to_one_job():
+    waiting = owned("low", "", 8), owned("high", "", 8, priority=1, preemptionPolicy="Never")
+    snapshot = snapshot_of(gpu_node("n"), gpu_pod("holder", "n", 8), *waiting)
+    verdicts = {row.owner: row.verdict for row in snapshot.pending(add_nodes={"n": 1})}
+    assert verdicts == {"ReplicaSet/high": "fits", "ReplicaSet/low": "wait"}
+
+
+@pytest.mark.parametrize(
+    ("add_nodes", "message"),
+    [
+        ({"p5.48xlarg": 1}, "neither a node nor .*p5.48xlarge"),
+        ({"n": -1}, "number of nodes like n"),
+        ({"n": 5001}, "limit of 5,000"),
+        (["n=1"], "maps the name"),
+    ],
+)
+def test_a_wrong_wish_is_refused(add_nodes, message):
+    with pytest.raises(InputError, match=message):
+        snapshot_of(gpu_node("n")).summary(add_nodes=add_nodes)
+
+
+def test_the_flag_is_checked_before_the_cluster_is_read():
+    assert "NODE=N or INSTANCE_TYPE=N" in nodecensus("pending", "--add-nodes", "n").error
