@@ -24,6 +24,8 @@ from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.slices import ResourceSlice
 from nodecensus.errors import InputError
 
+_ENOUGH_DISK = {"ephemeral-storage": 2**50}  # Whoever buys a node chooses its disk.
+
 
 def parse_added_nodes(texts: Iterable[str]) -> dict[str, int]:
     counts = Counter[str]()
@@ -89,7 +91,8 @@ def _of_type(name: str, state: ClusterState) -> NodeTemplate:
     if known.resource and known.resource not in known.capacity:
         raise InputError(f"we don't know how many devices {name} has; add it to `instanceTypes`")
     labels = with_aliases({OS: "linux", **provider_in(known.cloud).labels_of(known, table)})
-    return NodeTemplate(labels, (), known.capacity, known.allocatable).with_daemons(state.cluster)
+    capacity, allocatable = ({**own, **_ENOUGH_DISK} for own in (known.capacity, known.allocatable))
+    return NodeTemplate(labels, (), capacity, allocatable).with_daemons(state.cluster)
 
 
 def _daemon_pods(template: NodeTemplate, node: str) -> dict[str, Pod]:

@@ -10,6 +10,7 @@ from nodecensus.discovery.kube.affinity import INSTANCE_TYPE
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.karpenter import NodeClaim
 from nodecensus.discovery.kube.kinds import NODE_CLAIMS, NODES
+from nodecensus.discovery.kube.pod_spec import PodSpec
 from nodecensus.discovery.kube.wire import as_datetime
 
 _OVERDUE_SECONDS = 15 * 60  # Karpenter deletes a claim whose node has not registered by then.
@@ -26,7 +27,9 @@ def claims_in_flight(cluster: Cluster) -> dict[str, NodeClaim]:
     return {name: claim for name, claim in claims if claim.waits_for and not claim.is_terminating}
 
 
-def coming_node(claim: NodeClaim, cluster: Cluster) -> ComingNode | None:
+def coming_node(
+    claim: NodeClaim, nominees: tuple[PodSpec, ...], cluster: Cluster
+) -> ComingNode | None:
     """Go by the claim, since its Node lacks its devices and has taints that will pass."""
     if not claim.allocatable:
         return None
@@ -34,8 +37,9 @@ def coming_node(claim: NodeClaim, cluster: Cluster) -> ComingNode | None:
     labels = with_aliases({**claim.labels, **(node.labels if node else {})})
     template = NodeTemplate(labels, claim.taints, claim.capacity, claim.allocatable)
     if node:
-        return ComingNode(template.node(node.name), claim=claim)
-    return ComingNode(template.node(f"{claim.name}#"), template.with_daemons(cluster), claim)
+        return ComingNode(template.node(node.name), nominees, claim)
+    daemons = template.with_daemons(cluster).daemons
+    return ComingNode(template.node(f"{claim.name}#"), daemons + nominees, claim)
 
 
 def cause_of_claim(claim: NodeClaim, now: float | None) -> Cause:

@@ -26,6 +26,7 @@ from nodecensus.discovery.autoscaling.wishes import Wish, for_new_nodes, wishes_
 from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.causes.phrases import Words
 from nodecensus.discovery.kube.affinity import ZONE
+from nodecensus.discovery.kube.pod_spec import PodSpec
 from nodecensus.discovery.scheduling.placement import Placer
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.trial import Trial
@@ -151,7 +152,7 @@ class Growth:
         self.trial.add_node(*nodes)
         self.trial.effort.spend(_STEPS_FOR_A_NODE * len(nodes) + len(self.trial.nodes) // 10)
         for name, template in templates.items():
-            assume_daemons(self.trial, name, template)
+            assume_pods(self.trial, name, template.daemons)
 
     def _fill(self, placer: Placer, node: NewNode) -> bool:
         """Put pods on one variant of a planned node. Return False if none of them takes any."""
@@ -210,6 +211,6 @@ class Growth:
         self._batch = {}
 
 
-def assume_daemons(trial: Trial, node: str, template: NodeTemplate) -> None:
-    for daemon in template.daemons:
-        trial.assume(PodInfo(daemon, namespace=""), node)
+def assume_pods(trial: Trial, node: str, pods: Iterable[PodSpec]) -> None:
+    for spec in pods:
+        trial.assume(PodInfo(spec, namespace=""), node)

@@ -26,7 +26,7 @@ class Shelf:
     """The instance types of one provider, with their labels."""
 
     def __init__(self, provider: KarpenterProvider, table: VendorTable) -> None:
-        self.provider = provider
+        self.provider, self._table = provider, table
         self._labels = {
             known: provider.labels_of(known, table)
             for known in table.instance_types.values()
@@ -78,6 +78,10 @@ class Shelf:
             return Words.UNKNOWN_PROVIDER()
         if unknown := tuple(self._unknown_names(selector)):
             return Words.UNKNOWN_TYPES(names=Own(unknown))
+        if (family := wish.devices and wish.devices.wanted.family) and self._lacks(
+            family, selector
+        ):
+            return Words.UNKNOWN_TYPES(names=Own(family))
         own = tuple(requirement for requirement in selector if requirement.key in self.keys)
         uncounted = tuple(
             known.name
@@ -86,6 +90,15 @@ class Shelf:
             if wish.devices or known.resource in wish.requests
         )
         return Words.UNCOUNTED_TYPES(names=uncounted) if uncounted else None
+
+    def _lacks(self, family: str, selector: Selector) -> bool:
+        """Tell whether we know no type with this chip, while the pool leaves its types open."""
+        keys = (self.provider.prefix + trait for trait in ("name", "gpu-name", "accelerator-name"))
+        by_family = [self.provider.prefix + "family"] * (self.provider.cloud == "aws")
+        if any(named_values(selector, key) for key in (INSTANCE_TYPE, *keys, *by_family)):
+            return False
+        known = {self._table.chip_of(one).casefold() for one in self._labels}
+        return family.casefold() not in known and bool(self.templates(selector))
 
     def _unknown_names(self, selector: Selector) -> Iterator[str]:
         prefix = self.provider.prefix

@@ -68,7 +68,9 @@ class GroupPool(Pool):
     ) -> None:
         super().__init__(group.short_name, state, nodes)
         self.group, self._faulty = group, faulty
-        self.limits, self.used = {NODE_COUNT: group.most}, {NODE_COUNT: group.target}
+        # The nodes that it has on order are still to be had, and so they don't count as used.
+        size = min(group.target, len(nodes)) if group.scale_up == "InProgress" else group.target
+        self.limits, self.used = {NODE_COUNT: group.most}, {NODE_COUNT: size}
         if group.scale_up in ("Backoff", "Unhealthy"):
             self.fault = cause(CauseCode.GROUP_BACKING_OFF, pools=named(self), error=self._error())
 
@@ -89,7 +91,8 @@ class GroupPool(Pool):
     @cached_property
     def _sample(self) -> Node | None:
         healthy = (node for node in self.nodes if node.ready and node.name not in self._faulty)
-        return min(healthy, key=lambda node: node.name, default=None)
+        # A taint that only some of its nodes have was added by hand, and a new node won't get it.
+        return min(healthy, key=lambda node: (len(node.taints), node.name), default=None)
 
     @property
     def _machine_group(self) -> MachineGroup | None:
@@ -98,6 +101,8 @@ class GroupPool(Pool):
         return next((self._state.cluster.all(kind).get(key) for kind in kinds), None)
 
     def _options(self, wish: Wish) -> Options:
+        if wish.is_expendable:
+            return ruled_out(CauseCode.POOL_LEFT_OUT, why=Words.EXPENDABLE())
         template = self.template
         if template is None:
             unseen = Words.UNLINKED_GROUP() if self.group.target else Words.GROUP_AT_ZERO()
@@ -106,14 +111,7 @@ class GroupPool(Pool):
                 if self.fault
                 else unseen
             )
-        if taint := wish.untolerated(taint for taint in template.taints if taint.blocks_scheduling):
-            refused = ruled_out(CauseCode.POOL_TAINT, taint=str(taint))
-        elif unmet := tuple(str(one) for one in wish.selector if not one.matches(template.labels)):
-            refused = ruled_out(
-                CauseCode.POOL_LABEL, why=Words.NO_NEW_NODE_HAS(selected=Own(unmet))
-            )
-        else:
-            refused = None
+        refused = _by_taints_or_labels(template, wish)
         if self._sample and self._sample.name in self._state.cluster.slices_by_node:
             return refused or Options(doubt=Words.GROUP_WITH_DRA())
         if wish.has_claims:
@@ -121,6 +119,8 @@ class GroupPool(Pool):
         lacking = self._lacks_devices([template], wish)
         if lacking and not self._sample and not template.size[0] and not self._says_no_gpus:
             return refused or Options(doubt=Words.GPUS_UNDESCRIBED())
+        if lacking and lacking.doubt:
+            return refused or lacking
         return lacking or refused or self._that_hold([template], wish)
 
     @property
@@ -137,3 +137,11 @@ class GroupPool(Pool):
         last = max(own, key=lambda event: event.time or 0, default=None)
         error = self.group.error or (last.message if last else "")
         return Private(f": {error}" if error else "")
+
+
+def _by_taints_or_labels(template: NodeTemplate, wish: Wish) -> Options | None:
+    if taint := wish.untolerated(taint for taint in template.taints if taint.blocks_scheduling):
+        return ruled_out(CauseCode.POOL_TAINT, taint=str(taint))
+    if unmet := tuple(str(one) for one in wish.selector if not one.matches(template.labels)):
+        return ruled_out(CauseCode.POOL_LABEL, why=Words.NO_NEW_NODE_HAS(selected=Own(unmet)))
+    return None

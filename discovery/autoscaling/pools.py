@@ -68,6 +68,8 @@ class Pool(ABC):
         if devices := wish.devices:
             if any(template.devices_for(devices, self._table) for template in templates):
                 return None
+            if any(template.may_have(devices.wanted, self._table) for template in templates):
+                return Options(doubt=Words.UNKNOWN_CHIPS())
             return ruled_out(CauseCode.POOL_LACKS_DEVICES, devices=Own(str(devices.wanted)))
         asked = (name for name in wish.accelerators if not matches(name, _BY_SETTINGS))
         absent = [name for name in asked if not any(one.capacity.get(name) for one in templates)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from nodecensus.discovery.autoscaling.growth import Growth, assume_daemons
+from nodecensus.discovery.autoscaling.growth import Growth, assume_pods
 from nodecensus.discovery.autoscaling.obstacles import causes_of
 from nodecensus.discovery.autoscaling.pools import Pool, named
 from nodecensus.discovery.autoscaling.templates import NodeTemplate
@@ -22,6 +22,7 @@ from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSets
 from nodecensus.discovery.kube.karpenter import NodeClaim
 from nodecensus.discovery.kube.nodes import Node
+from nodecensus.discovery.kube.pod_spec import PodSpec
 from nodecensus.discovery.kube.selector import Requirement, Selector
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 
@@ -45,7 +46,7 @@ class ComingNode(NamedTuple):
     """A node that is on its way already, as it will be once it has started."""
 
     node: Node
-    template: NodeTemplate | None = None  # Set if the cluster has no Node for it yet.
+    pods: tuple[PodSpec, ...] = ()  # The other pods that are planned for it, and not bound yet.
     claim: NodeClaim | None = None
 
 
@@ -127,9 +128,8 @@ def _beyond(
     trial, placements = outcome.trial.fork(), outcome.placements
     if coming:
         trial.add_node(*(one.node for one in coming))
-    for node, template, _ in coming:
-        if template:
-            assume_daemons(trial, node.name, template)
+    for node, pods, _ in coming:
+        assume_pods(trial, node.name, pods)
     short = [
         one
         for one in outcome.short()

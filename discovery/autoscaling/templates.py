@@ -1,5 +1,6 @@
 """A node that doesn't exist yet, and how many pods it would hold."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 import msgspec
 from msgspec.structs import replace
 
+from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.accelerators.node_info import Accelerator, node_state
 from nodecensus.discovery.accelerators.offers import node_offers
 from nodecensus.discovery.accelerators.table import VendorTable
@@ -83,6 +85,19 @@ class NodeTemplate(msgspec.Struct, frozen=True, eq=False, dict=True):
         return max(
             (one.count for model, one in entries if devices.wanted.takes(model, one)), default=0
         )
+
+    def may_have(self, wanted: DeviceFilter, table: VendorTable) -> bool:
+        """Tell whether its devices could be those wanted, as their family or memory is unknown."""
+        for model, found in self.accelerators(table).items():
+            asked = table.catalogue.family_of(found.vendor, wanted.family or "")
+            at_best = dataclasses.replace(
+                found,
+                family=found.family or (asked.name if asked else None),
+                memory_gb=found.memory_gb or max(asked.memory_gb if asked else (), default=10**6),
+            )
+            if wanted.takes(model, at_best):
+                return True
+        return False
 
     def room(self, wish: Wish, table: VendorTable) -> int:
         needs = {**wish.requests, "pods": 1}

@@ -8,6 +8,7 @@ from itertools import chain
 
 from nodecensus.discovery.autoscaling.claims import claims_in_flight, since
 from nodecensus.discovery.autoscaling.pools import Pool
+from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
 from nodecensus.discovery.causes.facts import ObjectRef, Private
 from nodecensus.discovery.causes.phrases import Words
@@ -17,11 +18,14 @@ from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.events import Event
 from nodecensus.discovery.kube.karpenter import NodeClaim
 from nodecensus.discovery.kube.kinds import LAUNCH_EVENTS, NODE_CLAIMS
+from nodecensus.discovery.kube.pod_spec import PodSpec
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.scheduling.trial import Trial
 
 _TRIGGER_SECONDS = 15 * 60  # cluster-autoscaler gives up on a node after this long.
 _REFUSAL_SECONDS = 10 * 60  # Karpenter repeats a refusal every five minutes while it holds.
+_DECLINE_SECONDS = 30 * 60  # cluster-autoscaler repeats its own too, but events get throttled.
+_PASSING_CAUSE = re.compile(r"backoff|not ready for scale-up|max total|max cluster|exceeded quota")
 _KARPENTER_SOURCES = ("karpenter", "eks-auto-mode/compute")
 _NOMINATED_CLAIM = re.compile(r"nodeclaim/([-a-z0-9.]+)")
 _TRIGGERED_GROUP = re.compile(r"\{(\S+) [0-9]+->[0-9]+")
@@ -39,12 +43,17 @@ class Testimony:
         in_flight = self._trial.derived(claims_in_flight) if self._pods else {}
         return [in_flight.get(_nominated_claim(events)) for events in self._events]
 
-    def usable_claims(self) -> tuple[str, ...]:
-        """Return the claims in flight that are for these pods, or for none that we know of."""
-        own = {claim.name for claim in self.own_claims if claim}
+    def usable_claims(self) -> FrozenDict[str, tuple[PodSpec, ...]]:
+        """Return the claims in flight that these pods may use, each with its other nominees."""
+        usable = {claim.name for claim in self.own_claims if claim}
         if self._pods and not any(map(_karpenters_refusal, self._events)):
-            own |= self._trial.derived(_unassigned_claims)
-        return tuple(sorted(own))
+            usable |= self._trial.derived(claims_in_flight).keys()
+        nominees = self._trial.derived(_nominees) if usable else {}
+        own = {pod.key for pod in self._pods}
+        return FrozenDict(
+            (name, tuple(pod.spec for pod in nominees.get(name, ()) if pod.key not in own))
+            for name in sorted(usable)
+        )
 
     def failed_launch(self, pools: Iterable[Pool]) -> Cause | None:
         """Karpenter deletes a claim that the cloud can't fill, so only an event remains of it."""
@@ -65,6 +74,7 @@ class Testimony:
             if event.object_name in own
             or (
                 event.object_name.rpartition("-")[0] in names
+                and event.object_name not in self._trial.derived(_nominees)
                 and (event.time or 0) >= oldest
                 and self._is_recent(event, _REFUSAL_SECONDS)
             )
@@ -85,7 +95,14 @@ class Testimony:
             _last(_of_reason(events, "TriggeredScaleUp", "NotTriggerScaleUp"))
             for events in self._events
         )
-        return _last(_of_reason(filter(None, last_words), "NotTriggerScaleUp"))
+        last = _last(_of_reason(filter(None, last_words), "NotTriggerScaleUp"))
+        return last if last and self._is_recent(last, _DECLINE_SECONDS) else None
+
+    @property
+    def declined_for_good(self) -> Event | None:
+        """As `declined`, unless it names a cause that passes, such as a backoff."""
+        is_passing = self.declined and _PASSING_CAUSE.search(self.declined.message)
+        return None if is_passing else self.declined
 
     def of_cluster_autoscaler(self, groups: Sequence[Pool]) -> list[Cause]:
         """Return its causes, if it is adding a node for the pods or has failed to."""
@@ -142,11 +159,9 @@ def _nominated_claim(events: Sequence[Event]) -> str:
     return found[1] if found else ""
 
 
-def _unassigned_claims(cluster: Cluster) -> set[str]:
-    if not (in_flight := claims_in_flight(cluster)):
-        return set()
-    by_object = events_by_object(cluster)
-    assigned = (
-        _nominated_claim(events_of(pod, by_object)) for pod in cluster.waiting_pods.values()
-    )
-    return in_flight.keys() - set(assigned)
+def _nominees(cluster: Cluster) -> dict[str, list[Pod]]:
+    """Return the waiting pods by the claim on which Karpenter last planned them."""
+    by_object, nominees = events_by_object(cluster), dict[str, list[Pod]]()
+    for pod in cluster.waiting_pods.values():
+        nominees.setdefault(_nominated_claim(events_of(pod, by_object)), []).append(pod)
+    return nominees

@@ -1,10 +1,12 @@
 """What a pod asks of a new node. An autoscaler tries its wishes in turn, the strictest first."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.accelerators.catalogue import card_memory_gb
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.cluster_state import ClusterState
@@ -20,6 +22,8 @@ from nodecensus.discovery.scheduling.filters.volume_zone import ZONE_LABELS
 from nodecensus.discovery.scheduling.pod_info import Devices, PodInfo
 
 _MOST_WISHES = 20
+_LOWEST_PRIORITY = -10  # cluster-autoscaler's default for `--expendable-pods-priority-cutoff`.
+_PART_OF_A_CARD = re.compile(r"\b(mig|shared)\b", re.IGNORECASE)
 
 
 class Wish(NamedTuple):
@@ -31,6 +35,7 @@ class Wish(NamedTuple):
     minds_soft_taints: bool = False  # A PreferNoSchedule taint then counts as NoSchedule.
     topology_keys: tuple[str, ...] = ()  # The labels by which its pods must spread or gather.
     of_volumes: Selector = ()  # What its volumes ask of a node, in any of their terms.
+    is_expendable: bool = False
 
     @property
     def accelerators(self) -> list[str]:
@@ -66,6 +71,7 @@ def wishes_of(replica: PodInfo, state: ClusterState) -> list[Wish]:
         has_claims=replica.has_claims,
         topology_keys=tuple(dict.fromkeys(keys)),
         of_volumes=volumes,
+        is_expendable=spec.priority < _LOWEST_PRIORITY,
     )
     always = (*spec.node_selector, *replica.tenant_pool, *state.selector)
     terms = _node_terms(replica)
@@ -123,8 +129,14 @@ def for_new_nodes(replica: PodInfo, state: ClusterState) -> PodInfo:
     if devices is None or (model := devices.wanted.model) is None:
         return replica
     entries = (node.info.accelerators.get(model) for node in state.states.values())
-    known = next(filter(None, entries), None)
-    if known is None or known.kind != "whole" or known.family is None:
+    if known := next(filter(None, entries), None):
+        family, memory_gb = known.family if known.kind == "whole" else None, known.memory_gb
+    else:
+        table = state.config.vendor_table()
+        by_name = (table.catalogue.family_of(row.vendor, model) for row in table.rows)
+        found = None if _PART_OF_A_CARD.search(model) else next(filter(None, by_name), None)
+        family, memory_gb = found.name if found else None, card_memory_gb(found, model, None)
+    if family is None:
         return replica
-    wanted = DeviceFilter(family=known.family, min_memory_gb=known.memory_gb, kind="whole")
+    wanted = DeviceFilter(family=family, min_memory_gb=memory_gb, kind="whole")
     return replace(replica, devices=replace(devices, wanted=wanted))

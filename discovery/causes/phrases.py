@@ -97,6 +97,7 @@ class Words(Enum):
     MIN_VALUES = "too few of its instance types hold the pod, for the minValues of {keys}"
     BEING_DELETED = "it is being deleted"
     STATIC_POOL = "it has a fixed number of replicas"
+    EXPENDABLE = "by default, cluster-autoscaler ignores a pod whose priority is below -10"
     NO_DRA = "by default, Karpenter ignores a pod that has DRA claims"
 
     # Why we can't tell.
@@ -105,6 +106,7 @@ class Words(Enum):
         "the config file's `instanceTypes` can add that"
     )
     UNCOUNTED_TYPES = "we don't know how many devices {names} has"
+    UNKNOWN_CHIPS = "we don't know the model or the memory of its devices"
     UNKNOWN_PROVIDER = "we don't know the instance types of its cloud"
     ORDINARY_TYPES = "we know only the instance types that have accelerators"
     OVERLAYS = "a NodeOverlay may change what its instance types offer"
@@ -118,6 +120,7 @@ class Words(Enum):
     GPUS_UNDESCRIBED = "its annotations don't say whether its nodes have GPUs"
     UNREAD = "there are signs of {name}, but {why}"
     NOT_MODELLED = "there are signs of {name}, which we don't model"
+    LEFT_ALONE = "cluster-autoscaler may leave the pod alone, as it has the annotation {key}"
     DISAGREES = "we expected Karpenter to add one, but it has refused{message:-}"
 
     def __call__(self, **facts: Hashable) -> "Phrase":

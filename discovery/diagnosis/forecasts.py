@@ -1,7 +1,7 @@
 """Asks the autoscalers' model about a job: on the cluster as it is, and on a drained one."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from nodecensus.discovery.autoscaling.claims import coming_node
 from nodecensus.discovery.autoscaling.pools import NODE_COUNT, Pool, charge_of
@@ -12,26 +12,30 @@ from nodecensus.discovery.causes.facts import Private
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSets
+from nodecensus.discovery.kube.events import Event
 from nodecensus.discovery.kube.kinds import NODE_CLAIMS
 from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.pod_requests import scheduler_amounts
+from nodecensus.discovery.kube.pod_spec import PodSpec
 
 
 def forecast_for(inquiry: Inquiry, with_repairs: bool = False) -> Forecast:
     """With repairs, pools that are not ready or are backing off can add nodes too."""
     testimony = inquiry.testimony
-    has_faults = with_repairs and any(pool.fault for pool in _pools(inquiry, True))
+    has_faults = with_repairs and any(pool.fault for pool in inquiry.workbench.autoscalers.pools)
     return inquiry.once(_today, has_faults, testimony.usable_claims(), bool(testimony.declined))
 
 
 def _today(
-    inquiry: Inquiry, with_repairs: bool, claims: tuple[str, ...], _declined: bool
+    inquiry: Inquiry,
+    with_repairs: bool,
+    claims: Mapping[str, tuple[PodSpec, ...]],
+    is_declined: bool,
 ) -> Forecast:
-    """The last argument only keeps the memo's entries apart."""
-    pools, cluster = _pools(inquiry, with_repairs), inquiry.job.trial.cluster
+    pools, cluster = _pools(inquiry, with_repairs, is_declined), inquiry.job.trial.cluster
     coming = {node.name: ComingNode(node) for node in _starting_nodes(inquiry)} if pools else {}
-    for name in claims:
-        if found := coming_node(cluster.all(NODE_CLAIMS)[name], cluster):
+    for name, nominees in claims.items():
+        if found := coming_node(cluster.all(NODE_CLAIMS)[name], nominees, cluster):
             coming[found.node.name] = found
     return forecast(
         inquiry.job, inquiry.outcome, {pool: pool.used for pool in pools}, list(coming.values())
@@ -46,16 +50,17 @@ def forecast_when_drained(
         *outcome.pods_by_node(),
         *(pod.node for pod in (inquiry.status.staying if inquiry.status else ())),
     }
-    used = {pool: Counter[str]() for pool in _pools(inquiry, with_repairs)}
+    is_declined = inquiry.testimony.declined_for_good is not None
+    used = {pool: Counter[str]() for pool in _pools(inquiry, with_repairs, is_declined)}
     for pool, amounts in used.items():
         for node in (node for node in pool.nodes if node.name in kept):
             amounts.update(charge_of(scheduler_amounts(node.capacity)))
     return forecast(job, outcome, used)
 
 
-def reasons_of(inquiry: Inquiry, expected: Forecast) -> list[Cause]:
+def reasons_of(inquiry: Inquiry, expected: Forecast, declined: Event | None) -> list[Cause]:
     """Return why no node will come for the rest of the job, or why we can't tell."""
-    declined, pod_set = inquiry.testimony.declined, inquiry.short or inquiry.job.pod_sets[0]
+    pod_set = inquiry.short or inquiry.job.pod_sets[0]
     wishes = wishes_of(pod_set.replica, inquiry.job.trial.before)
     if not wishes:
         return []  # It names its nodes.
@@ -69,10 +74,10 @@ def reasons_of(inquiry: Inquiry, expected: Forecast) -> list[Cause]:
     return causes + doubts
 
 
-def _pools(inquiry: Inquiry, with_repairs: bool) -> list[Pool]:
+def _pools(inquiry: Inquiry, with_repairs: bool, is_declined: bool) -> list[Pool]:
     autoscalers = inquiry.workbench.autoscalers
     groups = autoscalers.node_groups
-    if inquiry.testimony.declined:
+    if is_declined:
         # Its own word outranks ours, except that we can tell which group is full or backing off.
         groups = [
             group

@@ -70,7 +70,7 @@ def pending(
         ):
             continue
         verdict, starts = diagnosis.verdict
-        if in_turn and verdict == "fits":
+        if in_turn and verdict not in ("refused", "unknown"):
             diagnostician.keep_its_room(diagnosis)
         if namespace not in (None, status.namespace):
             continue

@@ -69,8 +69,8 @@ class Diagnostician:
             return Diagnosis(status, [cause(CauseCode.UNREADABLE, reason=Own(str(error)))])
 
     def keep_its_room(self, diagnosis: Diagnosis) -> None:
-        """Judge all later workloads as if this one had got its nodes."""
-        if diagnosis.inquiry and diagnosis.inquiry.outcome.is_complete:
+        """Judge all later workloads as if those of this one's pods that fit had got their nodes."""
+        if diagnosis.inquiry and diagnosis.inquiry.outcome.placed:
             self._trial, self._memos = diagnosis.inquiry.outcome.trial, {}
 
     def reported(self, status: WorkloadStatus) -> tuple[Report, ...]:

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from functools import lru_cache
+from itertools import compress
 from sys import intern
 
 import msgspec
@@ -26,6 +27,11 @@ MIRROR = "kubernetes.io/config.mirror"  # Marks the mirror pod of a static pod.
 SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 DO_NOT_DISRUPT, DO_NOT_EVICT = "karpenter.sh/do-not-disrupt", "karpenter.sh/do-not-evict"
 INDEX_FAILURES = "batch.kubernetes.io/job-index-failure-count"
+AUTOSCALER_MARKS = (  # cluster-autoscaler adds no node for a pod with one of these.
+    "autoscaling.x-k8s.io/consume-provisioning-request",
+    "cloud.google.com/cluster_autoscaler_unhelpable_until",
+)
+SHARE_MARKS = ("gpu-fraction", "gpu-memory")  # With these a pod asks KAI for a share of a GPU.
 
 
 class Pod(msgspec.Struct, frozen=True, gc=False):
@@ -49,6 +55,7 @@ class Pod(msgspec.Struct, frozen=True, gc=False):
     # How often the pod's completion index has failed, in a Job with `backoffLimitPerIndex`.
     index_failures: int | None = None
     trouble: PodTrouble | None = None
+    marks: tuple[str, ...] = ()  # Those of AUTOSCALER_MARKS and SHARE_MARKS that a waiting pod has.
 
     def __post_init__(self) -> None:
         # Sharing the spec here, not in the decoder, also covers a cache that the REPL has copied.
@@ -84,6 +91,16 @@ class _Annotations(Wire):
     do_not_disrupt: str = field(default="false", name=DO_NOT_DISRUPT)
     do_not_evict: str = field(default="false", name=DO_NOT_EVICT)
     index_failures: str = field(default="", name=INDEX_FAILURES)
+    provisioning_request: str = field(default="", name=AUTOSCALER_MARKS[0])
+    unhelpable_until: str = field(default="", name=AUTOSCALER_MARKS[1])
+    gpu_fraction: str = field(default="", name=SHARE_MARKS[0])
+    gpu_memory: str = field(default="", name=SHARE_MARKS[1])
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        is_unhelpable = self.unhelpable_until == "Inf"
+        values = self.provisioning_request, is_unhelpable, self.gpu_fraction, self.gpu_memory
+        return tuple(compress((*AUTOSCALER_MARKS, *SHARE_MARKS), values))
 
     @property
     def keep_mark(self) -> str | None:
@@ -165,6 +182,7 @@ def slim_pod(pod: WirePod) -> Pod:
         is_ready=_is_ready(status),
         index_failures=int(failures) if failures.isdecimal() and len(failures) < 10 else None,
         trouble=_trouble(pod),
+        marks=() if pod.spec.node_name else metadata.annotations.marks,
     )
 
 

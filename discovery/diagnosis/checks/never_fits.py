@@ -75,7 +75,7 @@ def _with_new_nodes(
             return expected.faults if needs_them else None
         if job.trial.effort.is_spent:
             return [_PAST_THE_BOUND]
-        reasons = reasons_of(inquiry, expected)
+        reasons = reasons_of(inquiry, expected, inquiry.testimony.declined_for_good)
     if doubts := [reason for reason in reasons if reason.verdict == "unknown"]:
         return doubts
     lasting = [reason._replace(is_permanent=True) for reason in reasons]

@@ -9,10 +9,11 @@ from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
 from nodecensus.discovery.causes.facts import Counted, Private
 from nodecensus.discovery.causes.phrases import Words
 from nodecensus.discovery.diagnosis.checks.never_fits import fits_by_waiting
-from nodecensus.discovery.diagnosis.forecasts import forecast_for
+from nodecensus.discovery.diagnosis.forecasts import forecast_for, reasons_of
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
 from nodecensus.discovery.kube.karpenter import NodeClaim
 from nodecensus.discovery.kube.kinds import NODE_CLAIMS
+from nodecensus.discovery.kube.pods import AUTOSCALER_MARKS
 
 _MOST_CAUSES = 3
 _PATIENCE_SECONDS = 10 * 60  # An autoscaler orders a node within a minute or so.
@@ -36,7 +37,18 @@ def _by_its_own_word(inquiry: Inquiry) -> list[Cause]:
     testimony, status = inquiry.testimony, inquiry.status
     if status and not status.missing and all(testimony.own_claims):
         return _of_claims(inquiry, filter(None, testimony.own_claims))
-    return testimony.of_cluster_autoscaler(inquiry.workbench.autoscalers.node_groups)
+    causes = testimony.of_cluster_autoscaler(inquiry.workbench.autoscalers.node_groups)
+    is_scaling = any(found.verdict == "scaling" for found in causes)
+    return [] if is_scaling and _is_too_large_for_the_groups(inquiry) else causes
+
+
+def _is_too_large_for_the_groups(inquiry: Inquiry) -> bool:
+    """A scale-up for some of a job's pods doesn't mean that all of them get a node."""
+    if inquiry.job.requested == 1 or (expected := forecast_for(inquiry)).is_complete:
+        return False
+    reasons = reasons_of(inquiry, expected, declined=None)
+    codes = {reason.code for reason in reasons}
+    return CauseCode.POOL_LIMIT in codes and all(reason.verdict != "unknown" for reason in reasons)
 
 
 def _expected(inquiry: Inquiry) -> list[Cause]:
@@ -46,7 +58,11 @@ def _expected(inquiry: Inquiry) -> list[Cause]:
         {pool.name for pool in expected.new_nodes},
     )
     # A claim has no size until it is launched, so the forecast has a new node in its place.
-    usable = (claims[name] for name in testimony.usable_claims())
+    usable = (
+        claims[name]
+        for name, others in testimony.usable_claims().items()
+        if not others or claims[name] in testimony.own_claims
+    )
     ordered = [claim for claim in usable if not claim.allocatable and claim.pool in pools]
     causes = _of_claims(inquiry, (*expected.claims, *ordered))
     if not causes and (failure := testimony.failed_launch(expected.new_nodes)):
@@ -59,6 +75,9 @@ def _expected(inquiry: Inquiry) -> list[Cause]:
     if refusal := testimony.karpenters_refusal():
         why = Words.DISAGREES(message=Private(f": {refusal.message}"))
         return [cause(CauseCode.AUTOSCALER_UNKNOWN, why=why)]
+    marks = (key for pod in (inquiry.status.waiting if inquiry.status else ()) for key in pod.marks)
+    if mark := next((key for key in marks if key in AUTOSCALER_MARKS), None):
+        return [cause(CauseCode.AUTOSCALER_UNKNOWN, why=Words.LEFT_ALONE(key=mark))]
     if not causes:
         _note_long_wait(inquiry)
     them = "it" if sum(map(len, expected.new_nodes.values())) == 1 else "them"

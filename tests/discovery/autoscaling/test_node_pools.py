@@ -12,6 +12,7 @@ from tests.support.placing import wanted
 
 AUTO, AZURE = "eks.amazonaws.com", "karpenter.azure.com"
 EIGHT, ONE = {GPU: "8"}, {GPU: "1"}
+A100S = node_pool(types=("Standard_NC24ads_A100_v4",), provider=AZURE)
 G5 = ("g5.xlarge", "g5.12xlarge")
 
 
@@ -119,3 +120,24 @@ def test_within_keeps_the_new_nodes_in_one_domain():
 )
 def test_only_a_sign_of_an_autoscaler_makes_never_unknown(labels, unread, starts):
     assert snapshot_of(node("n", labels=labels), unread=unread).fit(pod=wanted()).starts == starts
+
+
+@pytest.mark.parametrize(
+    ("pool", "wish", "starts"),
+    [
+        (node_pool(types=("Standard_NC6s_v3",), provider=AZURE), {"family": "V100"}, "unknown"),
+        (node_pool(types=("Standard_NC6s_v3",), provider=AZURE), {"family": "MI300X"}, "never"),
+        (A100S, {"family": "A100", "min_memory": 80}, "unknown"),
+        (A100S, {"family": "A100", "min_memory": 90}, "never"),
+        (node_pool(), {"model": "NVIDIA-H100-80GB-HBM3"}, "after-scale-up"),
+        (node_pool(), {"model": "NVIDIA-H100-80GB-HBM3-SHARED"}, "never"),
+        (
+            node_pool("gpu", requirement(f"{AWS}category", "p"), types=()),
+            {"family": "GB200"},
+            "unknown",
+        ),
+        (node_pool(), {"family": "GB200"}, "never"),
+    ],
+)
+def test_a_chip_that_the_table_may_lack_is_unknown(pool, wish, starts):
+    assert snapshot_of(pool).fit(**wish).starts == starts

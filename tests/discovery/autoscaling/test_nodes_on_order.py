@@ -3,6 +3,7 @@ import pytest
 from tests.support.autoscalers import event, node_claim, node_pool, unscheduled
 from tests.support.builders import gpu_node, snapshot_of
 from tests.support.crowds import owned
+from tests.support.objects import with_metadata
 
 NOMINATED = event("Nominated", "Pod should schedule on: nodeclaim/gpu-x1")
 NO_STOCK = event("InsufficientCapacityError", "none", minute=2, about=("NodeClaim", "gpu-x1"))
@@ -42,3 +43,24 @@ def test_make_room_says_first_that_a_node_is_coming():
     assert (without.node_is_coming, coming.node_is_coming) == (False, True)
     assert coming.summary.startswith("Nothing needs to move")
     assert coming.moves == without.moves
+
+
+def nominee(gpus):
+    about = "Pod", "other"
+    return with_metadata(unscheduled(gpus), name="other"), event(
+        "Nominated", NOMINATED["message"], about=about
+    )
+
+
+@pytest.mark.parametrize(("gpus", "code"), [(4, "node-on-its-way"), (5, "pool-limit")])
+def test_a_claim_for_another_pod_offers_the_room_that_is_left(gpus, code):
+    pool = node_pool(limits={"nvidia.com/gpu": "8"})
+    why = snapshot_of(pool, node_claim(), *nominee(gpus), unscheduled(4)).why("new")
+    assert why.causes[0].code == code
+
+
+def test_a_launch_that_failed_for_another_pod_is_not_this_ones():
+    assert (
+        snapshot_of(node_pool(), NO_STOCK, *nominee(8), unscheduled()).why("new").verdict
+        == "scaling"
+    )

@@ -6,10 +6,18 @@ import pytest
 
 from nodecensus import InputError
 from tests.support import dra
-from tests.support.autoscalers import agent, autoscaler_status, node_group, node_pool
+from tests.support.autoscalers import (
+    agent,
+    at,
+    autoscaler_status,
+    node_group,
+    node_pool,
+    unscheduled,
+)
 from tests.support.builders import GPU, claim, gpu_node, gpu_pod, resource_slice, snapshot_of
 from tests.support.commands import nodecensus
 from tests.support.crowds import owned
+from tests.support.objects import with_metadata
 from tests.support.placing import wanted
 
 
@@ -92,3 +100,16 @@ def test_a_wrong_wish_is_refused(add_nodes, message):
 
 def test_the_flag_is_checked_before_the_cluster_is_read():
     assert "NODE=N or INSTANCE_TYPE=N" in nodecensus("pending", "--add-nodes", "n").error
+
+
+def test_a_job_that_fits_in_part_takes_its_part_of_the_added_nodes():
+    first, second = unscheduled(), with_metadata(unscheduled(), creationTimestamp=at(1))
+    owner = [{"kind": "ReplicaSet", "name": "a", "controller": True}]
+    pods = [with_metadata(first, name=f"a{n}", ownerReferences=owner) for n in range(2)]
+    rows = snapshot_of(*pods, second).pending(add_nodes={"p5.48xlarge": 1})
+    assert "fits" not in [row.verdict for row in rows]
+
+
+def test_a_node_of_an_instance_type_has_enough_disk():
+    pod = wanted({GPU: "1", "ephemeral-storage": "200Gi"})
+    assert snapshot_of().fit(pod=pod, add_nodes={"p5.48xlarge": 1}).verdict == "yes"
