@@ -30,6 +30,7 @@ from nodecensus.discovery.moves.plan import Plan
 from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.narrowing import held_in, with_only
 from nodecensus.discovery.reports.problems import Problem, problems
+from nodecensus.discovery.reports.queues import QueueQuota, oversold_flavors, queue_quotas
 from nodecensus.discovery.reports.summary import Summary, summarize
 from nodecensus.discovery.reports.usage import usage_by
 from nodecensus.discovery.scheduling.pod_info import Quantity
@@ -186,6 +187,10 @@ class Snapshot:
         """Return what is out of order on the nodes that have accelerator hardware."""
         return problems(self._timed_state(), self._wording(Audience.ANYONE))
 
+    def queues(self) -> list[QueueQuota]:
+        """Return each ClusterQueue's quota of each accelerator, or raise UnknownUsageError."""
+        return queue_quotas(self._timed_state(), self._shows_names)
+
     def make_room(
         self,
         name: str | None = None,
@@ -274,6 +279,10 @@ def make_room_for_request(snapshot: Snapshot, request: FitRequest) -> Plan:
 
 def headroom_of(snapshot: Snapshot, wanted: DeviceFilter) -> tuple[AddableDevices, ...]:
     return headroom(snapshot._timed_state(), wanted, snapshot._wording(Audience.ANYONE))
+
+
+def quota_warnings(snapshot: Snapshot) -> list[str]:
+    return list(oversold_flavors(snapshot._timed_state()))
 
 
 def with_more_nodes(snapshot: Snapshot, add_nodes: AddedNodes) -> Snapshot:

@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from nodecensus.discovery.causes.wording import CauseReport
     from nodecensus.discovery.diagnosis.fit import Fit, WorkloadFit
     from nodecensus.discovery.diagnosis.pending import Waiting
+    from nodecensus.discovery.diagnosis.queue_fit import QueueFit
     from nodecensus.discovery.diagnosis.reported import Report
     from nodecensus.discovery.diagnosis.why import Why
     from nodecensus.discovery.jobs.evictions import Preemption
     from nodecensus.discovery.kube.nodes import Taint
     from nodecensus.discovery.moves.plan import Plan
     from nodecensus.discovery.reports.problems import Problem
+    from nodecensus.discovery.reports.queues import QueueQuota
     from nodecensus.discovery.reports.summary import ModelSummary, Summary
     from nodecensus.discovery.snapshot import Snapshot
     from nodecensus.discovery.tenants.grants import Grant, Limiter, Request
@@ -57,6 +59,8 @@ __all__ = [
     "PoolScaleUp",
     "Preemption",
     "Problem",
+    "QueueFit",
+    "QueueQuota",
     "Report",
     "Request",
     "ScaleUp",
@@ -84,6 +88,8 @@ _HOMES = {
     "discovery.causes.facts": ("ObjectRef",),
     "discovery.causes.wording": ("CauseReport",),
     "discovery.diagnosis.pending": ("Waiting",),
+    "discovery.diagnosis.queue_fit": ("QueueFit",),
+    "discovery.reports.queues": ("QueueQuota",),
     "discovery.diagnosis.reported": ("Report",),
     "discovery.reports.problems": ("Problem",),
     "discovery.diagnosis.why": ("Why",),

@@ -4,14 +4,13 @@ from nodecensus.discovery.autoscaling.providers import with_aliases
 from nodecensus.discovery.autoscaling.scale_up import ComingNode
 from nodecensus.discovery.autoscaling.templates import NodeTemplate
 from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
-from nodecensus.discovery.causes.facts import ObjectRef, Private
+from nodecensus.discovery.causes.facts import ObjectRef, Private, in_utc
 from nodecensus.discovery.causes.phrases import Phrase, Words
 from nodecensus.discovery.kube.affinity import INSTANCE_TYPE
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.karpenter import NodeClaim
 from nodecensus.discovery.kube.kinds import NODE_CLAIMS, NODES
 from nodecensus.discovery.kube.pod_spec import PodSpec
-from nodecensus.discovery.kube.wire import as_datetime
 
 _OVERDUE_SECONDS = 15 * 60  # Karpenter deletes a claim whose node has not registered by then.
 _NOT_TRIED_YET = ("", "AwaitingReconciliation", "NotLaunched")
@@ -63,4 +62,4 @@ def cause_of_claim(claim: NodeClaim, now: float | None) -> Cause:
 
 
 def since(time: float | None) -> Phrase:
-    return Words.SINCE(time=f"{as_datetime(time):%Y-%m-%d %H:%M} UTC") if time else Words.NOTHING()
+    return Words.SINCE(time=in_utc(time)) if time else Words.NOTHING()

@@ -10,9 +10,11 @@ from nodecensus.discovery.autoscaling.autoscalers import Autoscalers
 from nodecensus.discovery.autoscaling.pools import NODE_COUNT, charge_of
 from nodecensus.discovery.autoscaling.templates import NodeTemplate
 from nodecensus.discovery.autoscaling.wishes import ANYTHING, for_new_nodes
+from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.pod_spec import PodSpec
+from nodecensus.discovery.kube.selector import Selector
 from nodecensus.discovery.scheduling.pod_info import Devices, PodInfo
 
 
@@ -51,6 +53,20 @@ def headroom(
         *(_row(family, by_family[family]) for family in sorted(by_family)),
         *(AddableDevices(None, None, False, tuple(pools), why) for why, pools in unknown.items()),
     )
+
+
+def addable(autoscalers: Autoscalers, resource: str, selector: Selector) -> float:
+    """Return the most of a resource that new nodes with these labels could bring.
+
+    That is infinite if there is no limit, or if we can't tell.
+    """
+    wish, total = ANYTHING._replace(requests=FrozenDict({resource: 1}), selector=selector), 0.0
+    for pool in autoscalers.pools:
+        if (options := pool.options(wish)).doubt:
+            return math.inf
+        if counts := {template: template.capacity[resource] for template in options.rooms}:
+            total += _most_devices(counts, pool.left(pool.used))
+    return math.inf if autoscalers.doubts(selector) else total
 
 
 def _row(family: str, by_pool: Mapping[str, float]) -> AddableDevices:

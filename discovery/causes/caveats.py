@@ -52,7 +52,7 @@ class Unchecked(CaveatCode):
     SHARED_CARDS = "the scheduler that shares the cards listed in {annotation}"
     PORTIONS = "the scheduler that hands out portions of these cards"
     MPS = "several MPS replicas for one pod, which the node may refuse"
-    KUEUE = "Kueue, which decides when it starts"
+    KUEUE = "whether Kueue admits it: {why}"
     KAI = "KAI's scheduler, which reads {key}"
     RAY_GANG = "the gang scheduler of KubeRay"
     KUBEFLOW_GANG = "the gang scheduler that reads runPolicy.schedulingPolicy"
@@ -72,7 +72,9 @@ class Undecided(CaveatCode):
     SEARCH_BOUND = "the rest of the search, which reached its bound"
     USAGE = "the usage of {nodes}"
     CLAIM_SEARCH_BOUND = "the claims on {nodes}, where the search reached its bound"
-    RUNTIME_CLASS_TAINTS = "the taints of {nodes}, which its RuntimeClass may tolerate"
+    RUNTIME_CLASS_TAINTS = (
+        "the taints of {nodes}, for which a RuntimeClass or a queue may add tolerations"
+    )
     SCHEDULERS_RESOURCE = (
         "{resource:a resource}, which no node has, and {scheduler:its scheduler} may read"
     )
@@ -83,6 +85,7 @@ class Undecided(CaveatCode):
 
 class EitherWay(CaveatCode):
     NAMESPACE_SELECTOR = "a namespaceSelector in a pod's affinity: {why}"
+    ADMISSION_CHECK = "Kueue's admission check {checks}, which may hold it, or get it other nodes"
 
 
 class Assumed(CaveatCode):
@@ -122,6 +125,9 @@ class Assumed(CaveatCode):
     TYPE_LABELS = "a suitable instance type of {pools} has {labels:the labels that are selected}"
     ZONES = "{pools} can use three zones of the region, and any that the pod names"
     NODES_JOIN = "the next node of {pools} joins the cluster, although its last ones failed to"
+    KUEUE_DEFAULTS = "Kueue runs with its default config, as its objects show no trace of another"
+    KUEUE_PREEMPTS = "Kueue does preempt; under PreemptionOverBorrowing it has been seen not to"
+    FEWER_PODS = "it may start with only {pods}, as its job-min-parallelism allows"
     SAME_TEMPLATE = "a like pod is admitted in place of {pods}: no template was read"
 
 
@@ -135,6 +141,9 @@ class PlanWarning(CaveatCode):
 
 class PlanRisk(CaveatCode):
     GANG_RESTARTS = "{pod} loses its progress, and its {kind} may restart or fail as a whole"
+    KUEUE_EVICTS = (
+        "Kueue admitted {pod}, and may evict its whole job, or keep its replacement in the queue"
+    )
     UNREAD_JOB = "the Job of {pod} was not read, so the eviction may fail it"
     SCHEDULERS_CHOICE = (
         "the scheduler picks each moved pod's node, and may pick one that spoils this plan"
@@ -177,9 +186,9 @@ class Caveats:
     def of(self, effect: Effect) -> list[Caveat]:
         return [caveat for caveat in self if caveat.code.effect & effect]
 
-    def take(self, code: CaveatCode) -> bool:
-        """Remove a caveat that has no facts, and tell whether it was there."""
-        return self._caveats.pop(Caveat(code, FrozenDict()), False) is None
+    def take(self, code: CaveatCode, /, **facts: Hashable) -> bool:
+        """Remove a caveat, and tell whether it was there."""
+        return self._caveats.pop(Caveat(code, FrozenDict(facts)), False) is None
 
     def note_if_unknown(self, cluster: Cluster, kind: ApiKind[Any], key: str) -> bool:
         """Tell whether an object that we didn't find may still exist, and add a caveat if so."""

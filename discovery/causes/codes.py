@@ -30,6 +30,12 @@ class CodeRow(NamedTuple):
     verdict: Verdict
     message: str
     remedy: str | None = None
+    starts: Starts | None = None  # Set where it says more than the verdict does.
+
+
+def _in_queue(message: str, remedy: str | None = None) -> CodeRow:
+    """Define why Kueue holds a job. It starts later, or never if the cause is permanent."""
+    return CodeRow("queue", "gated", message, remedy, "later")
 
 
 def _placement(message: str, remedy: str | None = None) -> CodeRow:
@@ -66,8 +72,100 @@ class CauseCode(Enum):
     QUEUED = CodeRow(
         "queue",
         "gated",
-        "Kueue holds it in the queue {queue:that it names}, and has not admitted it.",
+        "Kueue holds it in the queue {queue:that it names}, and we can't tell for how long: {why}.",
         "Its owner can read Kueue's reason with `kubectl describe workloads`.",
+    )
+    NO_LOCAL_QUEUE = _in_queue(
+        "Its namespace has no LocalQueue {queue:of the name that it gives}.{nearest:-}",
+        "Its owner can correct the label kueue.x-k8s.io/queue-name.",
+    )
+    NO_WORKLOAD_PRIORITY_CLASS = _in_queue(
+        "There is no WorkloadPriorityClass {name:of the name that it gives}.{nearest:-}",
+        "Its owner can correct the label kueue.x-k8s.io/priority-class.",
+    )
+    QUEUE_MISCONFIGURED = _in_queue(
+        "The ClusterQueue {queue:of its LocalQueue} {fault}",
+        "An administrator can mend the queue. Until then it admits nothing.",
+    )
+    NAMESPACE_NOT_SELECTED = _in_queue(
+        "The ClusterQueue {queue:of its LocalQueue} {selected}.",
+        "An administrator can label its namespace, or change the queue's namespaceSelector.",
+    )
+    RESOURCE_NOT_COVERED = _in_queue(
+        "The ClusterQueue {queue:of its LocalQueue} has no quota for {names:one of its resources}.",
+        "Its owner can drop that request, or an administrator can add it to coveredResources.",
+    )
+    ABOVE_QUEUE_MAXIMUM = _in_queue(
+        "It needs {asked} of the flavor {flavor}, "
+        "and the ClusterQueue {queue:of its LocalQueue} can never get more than {most}.",
+        "Its owner can ask for less, or an administrator can raise the quota.",
+    )
+    TOO_MANY_FOR_QUEUE = _in_queue(
+        "The ClusterQueue {queue:of its LocalQueue} can never hold more than {most} of its "
+        "{replicas} at once.",
+        "Its owner can ask for fewer replicas, or an administrator can raise the quota.",
+    )
+    FLAVOR_UNSUITABLE = _in_queue(
+        "It can't use the flavor {flavor}, {why}.",
+        "Its owner can change the pod template, or use a queue with other flavors.",
+    )
+    WORKLOAD_DEACTIVATED = _in_queue(
+        "Its Workload is deactivated.", "Its owner can set the Workload's `spec.active` to true."
+    )
+    QUEUE_STOPPED = _in_queue(
+        "{queue!c} is on hold.", "An administrator can set its `stopPolicy` to None."
+    )
+    QUEUE_BACKOFF = _in_queue("Kueue has evicted it, and puts it back in the queue at {time}.")
+    QUEUE_QUOTA_USED_UP = _in_queue(
+        "It needs {asked} of the flavor {flavor}, and the ClusterQueue {queue:of its LocalQueue} "
+        "can get {free} now, so it lacks {lacking}. "
+        "The queue uses {used} of its own quota of {nominal}{holders:-}.",
+        "Wait for those jobs to finish, or ask for less.",
+    )
+    QUEUE_QUOTA_LENT = _in_queue(
+        "Other queues have borrowed {what} on the flavor {flavor}{holders:-}.",
+        "An administrator can set `reclaimWithinCohort`, or a `lendingLimit`.",
+    )
+    QUEUE_QUOTA_HELD_BACK = _in_queue(
+        "The quota that it would borrow is idle, but is kept for {head:another job}, "
+        "which heads another StrictFIFO queue.",
+        "An administrator can give that queue `reclaimWithinCohort: Any`.",
+    )
+    QUEUE_TOPOLOGY = _in_queue(
+        "The nodes of the flavor {flavor} have room for {room} of its {pods}{where} {when}.",
+        "Its owner can ask for fewer pods, or for a wider level of the topology.",
+    )
+    BEHIND_QUEUE_HEAD = _in_queue(
+        "The ClusterQueue {queue:of its LocalQueue} is StrictFIFO, "
+        "so it waits behind {head:the job at its head}.{outlook}",
+        "Its owner can give it a higher priority, or that job's owner can withdraw theirs.",
+    )
+    QUEUE_JOBS_AHEAD = _in_queue("The queue has {jobs} ahead of it.")
+    QUEUE_NO_PREEMPTION = _in_queue("It can't preempt, as {why}.")
+    ADMISSION_CHECK = CodeRow(
+        "queue",
+        "gated",
+        "It has its quota, and waits for the admission check {checks}.",
+        "An administrator can look at the controller of that check.",
+    )
+    QUEUE_PREEMPTS = CodeRow("queue", "preempts", "To admit it, Kueue evicts {victims:other jobs}.")
+    FLAVOR_NODES = _placement(
+        "Kueue's flavor {flavors} keeps it to the nodes with {labels}. "
+        "Without that, it would fit on {nodes}.",
+        "Its owner can select another flavor's label, or an administrator can match the quota "
+        "to the flavor's nodes.",
+    )
+    POD_GROUP_HELD = CodeRow(
+        "queue",
+        "gated",
+        "It has no pods, as its scheduler has not let its PodGroup in{message:-}",
+        "An administrator can check that scheduler's queue.",
+    )
+    SCHEDULER_DECLINES = CodeRow(
+        "scheduler",
+        "unknown",
+        "The scheduler {name:that it names}, which we don't model, has not placed it{message:-}",
+        "An administrator can check that scheduler's queue.",
     )
     SCHEDULING_GATE = CodeRow(
         "queue",
@@ -416,4 +514,6 @@ def verdict_of(causes: Iterable[Cause], otherwise: Verdict) -> tuple[Verdict, St
     if set(verdicts) <= {"scheduled"}:
         return otherwise, "after-repair" if causes else STARTS[otherwise]
     verdict = min(verdicts, key=list(STARTS).index)
-    return verdict, "never" if any(cause.is_permanent for cause in causes) else STARTS[verdict]
+    if any(cause.is_permanent for cause in causes):
+        return verdict, "never"
+    return verdict, causes[verdicts.index(verdict)].code.value.starts or STARTS[verdict]

@@ -4,6 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from nodecensus.discovery.kube.wire import as_datetime
+
 
 @dataclass(frozen=True, slots=True)
 class ObjectRef:
@@ -45,3 +47,7 @@ class Counted(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.number:,} {self.noun}" + ("" if self.number == 1 else "s")
+
+
+def in_utc(unix_time: float) -> str:
+    return f"{as_datetime(unix_time):%Y-%m-%d %H:%M} UTC"

@@ -52,7 +52,7 @@ class Wording(string.Formatter):
         return tuple(dict.fromkeys(map(self.caveat, caveats.of(effect))))
 
     def cause(self, cause: Cause) -> CauseReport:
-        stage, _, message, remedy = cause.code.value
+        stage, _, message, remedy, _ = cause.code.value
         return CauseReport(
             code=str(cause.code),
             stage=stage,

@@ -11,6 +11,7 @@ from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, CLAIMS
 from nodecensus.discovery.kube.pod_requests import pod_requests
 from nodecensus.discovery.kube.pod_spec import PodClaim
+from nodecensus.discovery.kube.pods import SHARE_MARKS
 from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.errors import InputError
 
@@ -24,7 +25,7 @@ def device_requests(cluster: Cluster, status: WorkloadStatus) -> Iterator[dict[s
     """
     for pod in status.waiting:
         resources = {name: str(amount) for name, amount in pod.spec.requests.items()}
-        yield _devices(cluster, status.namespace, resources, pod.spec.claims)
+        yield _devices(cluster, status.namespace, resources, pod.spec.claims) | _shares(pod.marks)
     has_templates = status.workload and (status.missing or not status.waiting)
     for role in status.workload.roles if status.workload and has_templates else ():
         spec = role.template.spec
@@ -33,11 +34,19 @@ def device_requests(cluster: Cluster, status: WorkloadStatus) -> Iterator[dict[s
         }
         with suppress(InputError):  # If a quantity is invalid, list the limits as they are written.
             limits = {name: str(amount) for name, amount in pod_requests(spec).items()}
-        yield _devices(cluster, status.namespace, limits, spec.resource_claims)
+        shares = _shares(role.template.metadata.annotations.items())
+        yield _devices(cluster, status.namespace, limits, spec.resource_claims) | shares
+    for pods in (pods for workload in status.unadmitted for pods in workload.pod_sets):
+        resources = {name: str(amount) for name, amount in pods.spec.requests.items()}
+        yield _devices(cluster, status.namespace, resources, pods.spec.claims)
     if status.why_unreadable and status.stored and status.stored.spec:
         text = status.stored.spec.decode(errors="replace")
         keys = re.findall(r'"([^"]+/[^"]+)"\s*:\s*"?(\d+)"?\s*[,}]', text)
         yield dict(keys) | ({_ANY_CLAIM: "1"} if '"resourceClaimTemplateName"' in text else {})
+
+
+def _shares(annotations: Iterable[tuple[str, str]]) -> dict[str, str]:
+    return {key: text for key, text in annotations if key in SHARE_MARKS}
 
 
 def _devices(

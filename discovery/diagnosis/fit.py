@@ -16,6 +16,7 @@ from nodecensus.discovery.diagnosis.checks.preemption import preemption_for
 from nodecensus.discovery.diagnosis.checks.scale_up import needs_a_node
 from nodecensus.discovery.diagnosis.forecasts import forecast_for
 from nodecensus.discovery.diagnosis.inquiry import Inquiry, Workbench
+from nodecensus.discovery.diagnosis.queue_fit import QueueFit, queue_fit, with_admission
 from nodecensus.discovery.jobs.candidates import limit_in_words, rejected_candidates
 from nodecensus.discovery.jobs.evictions import Preemption
 from nodecensus.discovery.jobs.outcome import Outcome
@@ -23,6 +24,7 @@ from nodecensus.discovery.jobs.pod_sets import PodSetRef, PodSets
 from nodecensus.discovery.scheduling.rejection import Rejections
 
 FitVerdict = Literal["yes", "no", "unknown"]
+_SOON = ("after-preemption", "after-scale-up")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,7 @@ class Fit:
     namespace: str | None = None  # None if no namespace's policies were applied.
     reasons: Mapping[str, int] = FrozenDict()  # How many candidate nodes each reason rules out.
     with_scale_up: ScaleUp | None = None
+    queue: QueueFit | None = None  # None if no queue takes the job.
 
 
 def fit(job: PodSets, wording: Wording) -> Fit:
@@ -81,6 +84,9 @@ def fit(job: PodSets, wording: Wording) -> Fit:
     if preemption and not wording.shows_names:
         preemption = Preemption(preemption.placed, ())
     rejected = rejected_candidates(outcome, inquiry.short).values() if inquiry.short else ()
+    starts = verdict_of(causes, "fits")[1]
+    of_scale_up = _of_scale_up(causes, wording) if verdict == "no" else None
+    summary = of_scale_up or _summary(job, outcome, verdict, limit)
     return Fit(
         requested=job.requested,
         placed=outcome.placed,
@@ -95,16 +101,16 @@ def fit(job: PodSets, wording: Wording) -> Fit:
         domain=outcome.domain,
         cause=limit,
         causes=tuple(map(wording.cause, causes)),
-        starts=verdict_of(causes, "fits")[1],
+        starts=starts,
         summary=wording.phrase(
-            (verdict == "no" and _of_scale_up(causes, wording))
-            or _summary(job, outcome, verdict, limit)
+            with_admission(summary, job, gets_nodes=verdict != "no" or starts in _SOON)
         ),
         namespace=job.pod_sets[0].replica.tenant,
         reasons=dict(
             Counter(reason.message for reasons in rejected for reason in reasons).most_common()
         ),
         with_scale_up=forecast_for(inquiry).scale_up() if needs_a_node(inquiry) else None,
+        queue=queue_fit(job, wording),
     )
 
 

@@ -24,6 +24,7 @@ from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.selector import Selector, selects
 from nodecensus.discovery.moves.evictability import Evictability
+from nodecensus.discovery.queueing.kueue import Kueue
 from nodecensus.discovery.scheduling.filters.node_unschedulable import CORDON
 from nodecensus.discovery.scheduling.trial import Trial
 
@@ -45,6 +46,10 @@ class Workbench:
     @cached_property
     def autoscalers(self) -> Autoscalers:
         return Autoscalers(self.trial.before)
+
+    @cached_property
+    def kueue(self) -> Kueue:
+        return Kueue(self.trial)
 
     @cached_property
     def has_new_nodes(self) -> bool:

@@ -17,6 +17,8 @@ from nodecensus.discovery.moves.for_job import make_room
 from nodecensus.discovery.moves.plan import NODE_IS_COMING, Plan
 from nodecensus.discovery.workloads.roles import Lifetime
 
+_HELD_BY_HAND = (CauseCode.SUSPENDED, CauseCode.SCHEDULING_GATE)
+
 
 def make_room_for(state: ClusterState, name: str, namespace: str, wording: Wording) -> Plan:
     diagnosis, _ = worst_diagnosis(state, name, namespace, wording)
@@ -26,6 +28,9 @@ def make_room_for(state: ClusterState, name: str, namespace: str, wording: Wordi
         return Plan(True, "It is scheduled already, and nothing has to move.")
     if any(found.code is CauseCode.UNREADABLE for found in diagnosis.causes):
         return Plan(False, diagnosis.summary(wording), is_fewest=False)
+    if verdict == "gated" and diagnosis.causes[0].code not in _HELD_BY_HAND:
+        held = f"No move is proposed, as a queue holds it. {diagnosis.summary(wording)}"
+        return Plan(False, held, is_fewest=starts != "unknown")
     if not status.waiting and not status.missing:
         return Plan(False, hopeless)  # It is a pod that the kubelet has rejected.
     if verdict == "refused":

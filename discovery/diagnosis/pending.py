@@ -106,7 +106,7 @@ def pending(
 
 def _lacks_pods(status: WorkloadStatus) -> bool:
     has_failed = status.workload and status.stored and status.stored.failure
-    return bool(status.waiting or status.missing or status.why_unreadable or has_failed)
+    return bool(status.waiting or status.missing_count or status.why_unreadable or has_failed)
 
 
 def _made_by_a_person(status: WorkloadStatus) -> Owner:
@@ -131,7 +131,7 @@ def _by_priority(status: WorkloadStatus) -> tuple[int, tuple[float, str, str]]:
 
 def _since(status: WorkloadStatus) -> datetime | None:
     times = [pod.created for pod in status.waiting]
-    if not times and status.stored:
-        times = [status.stored.created]
+    if not times:
+        times = [status.stored.created] if status.stored else [one.created for one in status.queued]
     known = [time for time in times if time is not None]
     return as_datetime(min(known)) if known else None

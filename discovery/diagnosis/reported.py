@@ -13,10 +13,10 @@ from nodecensus.discovery.health.stuck_pods import (
 )
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.events import Event
-from nodecensus.discovery.kube.kinds import CREATION_EVENTS, kind_of_owner
+from nodecensus.discovery.kube.kinds import CREATION_EVENTS, POD_GROUPS, kind_of_owner
 from nodecensus.discovery.kube.owners import Owner
-from nodecensus.discovery.kube.ownership import owners_from
-from nodecensus.discovery.kube.wire import as_datetime, namespace_of
+from nodecensus.discovery.kube.ownership import owners_from, owners_of
+from nodecensus.discovery.kube.wire import Statement, as_datetime, namespace_of
 from nodecensus.discovery.scheduling.trial import Trial
 
 
@@ -42,6 +42,24 @@ def creation_events(status: WorkloadStatus, trial: Trial) -> list[Event]:
     return trial.derived(_creation_events_by_owner).get((status.namespace, status.owner), [])
 
 
+def statements_of_pod_groups(status: WorkloadStatus, trial: Trial) -> list[Statement]:
+    if not (by_owner := trial.derived(_pod_groups_by_owner)):
+        return []
+    of_pods = (owner for pod in status.waiting for owner in owners_of(trial.cluster, pod))
+    keys = ((status.namespace, owner) for owner in dict.fromkeys((*status.owners, *of_pods)))
+    return [by_owner[key] for key in keys if key in by_owner]
+
+
+def _pod_groups_by_owner(cluster: Cluster) -> dict[tuple[str, Owner], Statement]:
+    return {
+        (namespace_of(group.key), owner): group.said
+        for kind in POD_GROUPS
+        for group in cluster.all(kind).values()
+        for owner in group.owners
+        if group.said
+    }
+
+
 def _all_said(status: WorkloadStatus, trial: Trial) -> Iterator[Report]:
     by_object = trial.derived(events_by_object)
     events = list(creation_events(status, trial)) if status.missing else []
@@ -56,6 +74,10 @@ def _all_said(status: WorkloadStatus, trial: Trial) -> Iterator[Report]:
     for pod in status.rejected if status.missing or not status.is_scheduled else ():
         if trouble := pod.trouble:
             yield _report("kubelet", trouble.reason, trouble.message, rejected_at(pod))
+    for workload in status.unadmitted:
+        yield from (_report("kueue", *said) for said in workload.said)
+    for said in statements_of_pod_groups(status, trial) if status.waiting or status.missing else ():
+        yield _report("PodGroup", *said)
     for event in events:
         yield _report(event.source, event.reason, event.message, event.time)
 

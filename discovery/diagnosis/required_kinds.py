@@ -13,6 +13,8 @@ from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube import kinds
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import ApiKind, Kinds
+from nodecensus.discovery.kube.pod_spec import DEFAULT_SCHEDULER
+from nodecensus.discovery.queueing.required_kinds import required_kinds_of_kueue
 from nodecensus.errors import InputError
 
 _MOST_NAMESPACES = 10  # Past this many, one list of the whole cluster replaces one for each.
@@ -21,7 +23,7 @@ _MOST_NAMESPACES = 10  # Past this many, one list of the whole cluster replaces 
 def required_kinds_of_diagnosis(state: ClusterState) -> Kinds:
     own = _unread(state.cluster, (*kinds.FOR_FIT, *kinds.WORKLOADS, kinds.DAEMON_SETS))
     of_autoscalers = required_kinds_of_autoscalers(state.cluster, with_events=True)
-    return tuple(dict.fromkeys(own + of_autoscalers))
+    return tuple(dict.fromkeys(own + of_autoscalers + required_kinds_of_kueue(state.cluster)))
 
 
 def required_kinds_of_fit(request: FitRequest, adds_nodes: bool, state: ClusterState) -> Kinds:
@@ -40,9 +42,10 @@ def required_kinds_of_pending(state: ClusterState) -> Kinds:
     waiting = [status for status in statuses if status.waiting or status.missing]
     wanted = _unread(state.cluster, (kinds.FAILED_PODS, *_events_of(waiting)))
     namespaces = sorted({status.namespace for status in waiting})
+    of_kueue = required_kinds_of_kueue(state.cluster, namespaces)
     if len(namespaces) > _MOST_NAMESPACES:
-        return wanted
-    return tuple(kind.within(namespace) for kind in wanted for namespace in namespaces)
+        return wanted + of_kueue
+    return tuple(kind.within(namespace) for kind in wanted for namespace in namespaces) + of_kueue
 
 
 def required_kinds_of_why(name: str, namespace: str | None, state: ClusterState) -> Kinds:
@@ -51,9 +54,15 @@ def required_kinds_of_why(name: str, namespace: str | None, state: ClusterState)
     failed_pods = _unread(state.cluster, [kinds.FAILED_PODS.within(namespace)])
     if unread := required_kinds_of_diagnosis(state) + failed_pods:
         return unread
+    if unread := required_kinds_of_kueue(state.cluster, [namespace]):
+        return unread
     with suppress(InputError):  # The answer will report it.
         statuses = find_workloads(state.cluster, name, namespace, suggests_names=False)
     return _unread(state.cluster, (kind.within(namespace) for kind in _events_of(statuses)))
+
+
+def required_kinds_of_queues(state: ClusterState) -> Kinds:
+    return required_kinds_of_kueue(state.cluster) + required_kinds_of_autoscalers(state.cluster)
 
 
 def required_kinds_of_problems(state: ClusterState) -> Kinds:
@@ -63,14 +72,26 @@ def required_kinds_of_problems(state: ClusterState) -> Kinds:
 
 
 def _events_of(statuses: Sequence[WorkloadStatus]) -> Kinds:
+    """Return the kinds in which controllers say why these workloads wait."""
     events: Kinds = ()
     if any(status.waiting for status in statuses):
         events += (kinds.SCHEDULING_EVENTS, *kinds.SCALE_UP_EVENTS)
     if any(status.missing for status in statuses):
         events += (kinds.CREATION_EVENTS,)
+    if any(map(_has_another_scheduler, statuses)):
+        events += kinds.POD_GROUPS
     if any(is_starting(pod) for status in statuses for pod in status.asked or status.pods):
         events += kinds.START_EVENTS
     return events
+
+
+def _has_another_scheduler(status: WorkloadStatus) -> bool:
+    names = (
+        {role.template.spec.scheduler_name for role in status.missing.roles}
+        if status.missing
+        else set()
+    )
+    return bool((names | {pod.spec.scheduler for pod in status.waiting}) - {"", DEFAULT_SCHEDULER})
 
 
 def _unread(cluster: Cluster, wanted: Iterable[ApiKind[Any]]) -> Kinds:

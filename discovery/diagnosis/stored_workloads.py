@@ -13,7 +13,14 @@ from nodecensus.discovery.causes.facts import Own
 from nodecensus.discovery.causes.phrases import Words
 from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.cluster_state import ClusterState
-from nodecensus.discovery.diagnosis.checks import diagnose, held, kubelet, no_pods, refused
+from nodecensus.discovery.diagnosis.checks import (
+    diagnose,
+    held,
+    kubelet,
+    no_pods,
+    other_scheduler,
+    refused,
+)
 from nodecensus.discovery.diagnosis.inquiry import Inquiry, Workbench
 from nodecensus.discovery.diagnosis.mending import close_nodes
 from nodecensus.discovery.diagnosis.references import node_refs
@@ -59,7 +66,7 @@ class Diagnostician:
         self._memos: dict[Hashable, dict[object, Any]] = {}
 
     def diagnose(self, status: WorkloadStatus) -> Diagnosis:
-        if status.why_unreadable and not status.pods:
+        if status.why_unreadable and not status.pods and not status.unadmitted:
             return Diagnosis(
                 status, [cause(CauseCode.UNREADABLE, reason=Own(status.why_unreadable))]
             )
@@ -79,7 +86,8 @@ class Diagnostician:
     def diagnose_without_nodes(self, status: WorkloadStatus) -> Diagnosis:
         """Run only the checks that need nothing beyond the workload's own namespace."""
         inquiry = Inquiry(partial(self.job_of, status), self._workbench, status)
-        for check in (held.check, refused.reported_failure, kubelet.check, no_pods.check):
+        of_queues = held.check, other_scheduler.check
+        for check in (*of_queues, refused.reported_failure, kubelet.check, no_pods.check):
             if not inquiry.has("gated"):
                 inquiry.causes += list(check(inquiry))
         inquiry.causes += inquiry.testimony.of_cluster_autoscaler(groups=())

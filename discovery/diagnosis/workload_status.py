@@ -4,7 +4,14 @@ import msgspec
 
 from nodecensus.discovery.diagnosis.missing_pods import missing_pods
 from nodecensus.discovery.kube.cluster import Cluster
-from nodecensus.discovery.kube.kinds import FAILED_PODS, WORKLOADS, ApiKind, kind_of_owner
+from nodecensus.discovery.kube.kinds import (
+    FAILED_PODS,
+    QUEUED_WORKLOADS,
+    WORKLOADS,
+    ApiKind,
+    kind_of_owner,
+)
+from nodecensus.discovery.kube.kueue_workloads import QueuedWorkload
 from nodecensus.discovery.kube.owners import Owner, StoredWorkload
 from nodecensus.discovery.kube.ownership import owners_from, owners_of
 from nodecensus.discovery.kube.pods import Pod
@@ -28,6 +35,19 @@ class WorkloadStatus(msgspec.Struct):
     missing: Workload | None = None  # The workload with only the pods that it has yet to make.
     asked: list[Pod] | None = None  # Set if the question is about only these of its pods.
     rejected: list[Pod] = []  # Its pods that a kubelet has refused to admit.
+    queued: list[QueuedWorkload] = []  # Kueue's unfinished Workloads for it, or for its pods.
+
+    @property
+    def unadmitted(self) -> list[QueuedWorkload]:
+        """If the question is about some pods, and they have Workloads of their own, only those."""
+        asked = {Owner("Pod", pod.name) for pod in self.asked or ()}
+        own = [workload for workload in self.queued if not asked.isdisjoint(workload.owners)]
+        return [workload for workload in own or self.queued if not workload.is_admitted]
+
+    @property
+    def is_only_in_a_queue(self) -> bool:
+        """We know the job only from its Workload, as we don't read its own kind."""
+        return bool(self.queued) and not self.stored and not self.pods
 
     @property
     def owner(self) -> Owner:
@@ -39,6 +59,8 @@ class WorkloadStatus(msgspec.Struct):
 
     @property
     def missing_count(self) -> int:
+        if self.is_only_in_a_queue:
+            return sum(pods.count for workload in self.queued for pods in workload.pod_sets)
         return sum(role.total for role in self.missing.roles) if self.missing else 0
 
     @property
@@ -98,7 +120,27 @@ def workload_statuses(cluster: Cluster, namespace: str | None) -> list[WorkloadS
     for status in statuses.values():
         if status.workload and status.stored:
             status.missing = missing_pods(cluster, status.workload, status.stored, status.pods)
+    _add_kueues_workloads(cluster, namespace, statuses)
     return list(statuses.values())
+
+
+def _add_kueues_workloads(
+    cluster: Cluster, namespace: str | None, statuses: dict[tuple[str, Owner], WorkloadStatus]
+) -> None:
+    unfinished = [one for one in cluster.all(QUEUED_WORKLOADS).values() if one.pod_sets]
+    by_owner = {
+        (status.namespace, owner): status
+        for status in (statuses.values() if unfinished else ())
+        for owner in (*status.owners, *(Owner("Pod", pod.name) for pod in status.pods))
+    }
+    for workload in (one for one in unfinished if namespace in (None, one.namespace)):
+        keys = ((workload.namespace, owner) for owner in workload.owners)
+        if status := next(filter(None, map(by_owner.get, keys)), None):
+            status.queued.append(workload)
+        elif not workload.is_admitted:
+            key = workload.namespace, workload.job
+            alone = WorkloadStatus(workload.namespace, [workload.job])
+            statuses.setdefault(key, alone).queued.append(workload)
 
 
 def status_of_stored(

@@ -1,4 +1,4 @@
-"""The third step of a job: pass its pods through the API server's admission."""
+"""The second step of a job: pass its pods through the API server's admission."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,14 +7,17 @@ from msgspec.structs import replace
 
 from nodecensus.discovery.causes.caveats import Caveats, Unchecked, Undecided
 from nodecensus.discovery.causes.facts import Own
+from nodecensus.discovery.causes.phrases import Words
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.jobs.creation import ObjectId, id_of
 from nodecensus.discovery.jobs.expand import RequestedPodSet, with_exclusive_topology
+from nodecensus.discovery.jobs.kueue_workloads import local_queue_of
 from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, CLAIMS, DEVICE_CLASSES, VOLUME_CLAIMS
 from nodecensus.discovery.kube.pod_requests import Container, Resources
 from nodecensus.discovery.kube.pod_spec import PodSpec, WirePodSpec, slim_pod_spec
+from nodecensus.discovery.kube.pods import SHARE_MARKS
 from nodecensus.discovery.kube.quantity import format_amount, is_extended
 from nodecensus.discovery.scheduling import other_schedulers
 from nodecensus.discovery.scheduling.admission import admit, priority
@@ -54,6 +57,7 @@ class Admission:
             tenant_pool=self.trial.config.tenant(pod.namespace).pool(),
             quota_charges=pod.quota_charges,
             lacks_tolerations=pod.lacks_tolerations,
+            shares_a_card=any(key in role.template.metadata.annotations for key in SHARE_MARKS),
         )
         return PodSet(ref, replica, count, refusal, gang, workload.lifetime, role.existing)
 
@@ -100,6 +104,8 @@ def admitted_synthetic_pod(
         default = slim_pod_spec(pod.spec, {})
         ranked = replace(replica.spec, priority=default.priority, may_preempt=default.may_preempt)
         return replace(replica, spec=ranked, namespace=cluster_state.default_namespace)
+    if local_queue_of(cluster_state.cluster, namespace, {}):
+        caveats.add(Unchecked.KUEUE, why=Words.NEEDS_A_MANIFEST())
     pool = cluster_state.config.tenant(namespace).pool()
     requests = {
         name: format_amount(name, request) for name, request in replica.spec.requests.items()

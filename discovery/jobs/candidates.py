@@ -43,6 +43,8 @@ def candidate_nodes(trial: Trial, replica: PodInfo) -> Collection[str]:
         states = trial.states(trial.nodes)
         return [state.node.name for state in states if state.offers and devices.model_on(state)]
     nodes: Collection[str] = trial.nodes
+    if replica.shares_a_card:
+        return [state.node.name for state in trial.states(nodes) if state.offers]
     for resource in filter(is_extended, replica.spec.requests):
         if resource not in replica.device_classes:
             offering = trial.derived(nodes_by_resource).get(resource, [])

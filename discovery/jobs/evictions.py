@@ -1,12 +1,16 @@
-"""How many of a job's pods would run if the scheduler preempted other pods for it."""
+"""How many of a job's pods would run if Kueue or the scheduler preempted others for it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from nodecensus.discovery.jobs.domains import domains_of
 from nodecensus.discovery.jobs.gangs import place_pod_sets
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSets
+from nodecensus.discovery.jobs.stages import place_job
+from nodecensus.discovery.queueing.topology import pods_of
 from nodecensus.discovery.scheduling.preemption import may_preempt, preempt
 
 
@@ -17,6 +21,18 @@ class Preemption:
 
 
 def with_preemption(job: PodSets, outcome: Outcome, any_node: bool = False) -> Preemption | None:
+    if outcome.is_complete or not (pods := pods_of(job.trial, job.victims)):
+        return _by_the_scheduler(job, outcome, any_node)
+    job = replace(job, trial=job.trial.fork(frees_claims=True))
+    for pod in pods:
+        job.trial.evict(pod)
+    after = place_job(job)
+    by_kueue = Preemption(after.placed, tuple(sorted(pod.key for pod in pods)))
+    best = _by_the_scheduler(job, after, any_node) or by_kueue
+    return best if best.placed > outcome.placed else None
+
+
+def _by_the_scheduler(job: PodSets, outcome: Outcome, any_node: bool) -> Preemption | None:
     trial, nodes, within = job.trial, job.trial.selected, job.within
     if not any(may_preempt(pod_set.replica, trial.cluster) for pod_set in outcome.short()):
         return None

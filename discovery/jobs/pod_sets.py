@@ -1,11 +1,13 @@
 """A job is a list of PodSets, as in Kueue: some pods that are alike, and how many there are."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from nodecensus.discovery.causes.caveats import Caveats
+from nodecensus.discovery.kube.kueue_workloads import QueuedWorkload
+from nodecensus.discovery.queueing.decision import QueueDecision
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Refusal
 from nodecensus.discovery.scheduling.trial import Trial
@@ -38,6 +40,11 @@ class PodSets(msgspec.Struct, frozen=True):
     pod_sets: list[PodSet]
     caveats: Caveats
     within: str | None = None  # A node label. All the pods must share one value of it.
+    decisions: Sequence[QueueDecision] = ()  # Kueue's, for the workloads that a queue would take.
+
+    @property
+    def victims(self) -> list[QueuedWorkload]:
+        return [victim for decision in self.decisions for victim in decision.victims]
 
     @property
     def requested(self) -> int:

@@ -8,6 +8,7 @@ from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import ApiKind, Kinds
 from nodecensus.discovery.kube.pod_requests import pod_requests
 from nodecensus.discovery.kube.quantity import is_extended
+from nodecensus.discovery.queueing.required_kinds import required_kinds_of_kueue
 from nodecensus.discovery.workloads.roles import Role
 from nodecensus.discovery.workloads.submission import Submission
 
@@ -23,11 +24,14 @@ def required_kinds_of_submission(cluster: Cluster, submission: Submission) -> Ki
             needed += _of_role(cluster, workload.metadata.namespace, role)
     if any(kind is kinds.PRIORITY_CLASSES for kind, _ in submission.created):
         needed.append(kinds.BUDGETS)
+    namespaces = (workload.metadata.namespace for workload in submission.workloads)
+    needed += required_kinds_of_kueue(cluster, namespaces)
     return _unread(cluster, needed)
 
 
 def required_kinds_of_synthetic_pod(cluster: Cluster, namespace: str | None) -> Kinds:
-    return _unread(cluster, list(_of_any_pod(cluster, namespace, "")))
+    default_queue = [kinds.LOCAL_QUEUES.within(namespace)] if namespace else []
+    return _unread(cluster, [*_of_any_pod(cluster, namespace, ""), *default_queue])
 
 
 def _unread(cluster: Cluster, needed: list[ApiKind[Any]]) -> Kinds:

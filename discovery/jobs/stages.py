@@ -1,4 +1,4 @@
-"""The stages that a job passes on its way to the nodes: expand, queue, admit and place."""
+"""The stages that a job passes on its way to the nodes: expand, admit, queue and place."""
 
 from collections.abc import Collection, Mapping
 
@@ -7,10 +7,11 @@ from nodecensus.discovery.causes.facts import Own
 from nodecensus.discovery.jobs.admit import Admission
 from nodecensus.discovery.jobs.creation import ObjectId
 from nodecensus.discovery.jobs.domains import place_within
-from nodecensus.discovery.jobs.expand import RequestedPodSet, expand
+from nodecensus.discovery.jobs.expand import expand
 from nodecensus.discovery.jobs.gangs import place_pod_sets
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSets
+from nodecensus.discovery.jobs.queue import through_queues
 from nodecensus.discovery.scheduling.rejection import Refusal
 from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.discovery.workloads.submission import Submission
@@ -22,20 +23,19 @@ def submit(
     adds_tolerations: bool | None = None,
     refused_objects: Mapping[ObjectId, Refusal] | None = None,
 ) -> PodSets:
-    """Expand, queue and admit a job. The remaining stage, scheduling, is `place_job`."""
+    """Expand, admit and queue a job. The remaining stage, scheduling, is `place_job`.
+
+    In a cluster the queue comes before admission. But Kueue charges a job for its pods as they
+    will be once admitted, with their defaults and overhead, so here it comes after.
+    """
     caveats = Caveats()
     requested = expand(submission.workloads, trial.cluster, caveats)
-    queued = queue(requested)
     admission = Admission(trial, submission, adds_tolerations, refused_objects or {}, caveats)
-    admitted = [admission.admit(pod_set) for pod_set in queued]
+    job = PodSets(trial, [admission.admit(pod_set) for pod_set in requested], caveats)
     for workload in submission.opaque:
         caveats.add(Unchecked.OPAQUE_WORKLOAD, workload=Own(workload))
-    return PodSets(trial, admitted, caveats)
-
-
-def queue(pod_sets: list[RequestedPodSet]) -> list[RequestedPodSet]:
-    """Return the PodSets unchanged. Queues are not modelled: a queue label only adds a caveat."""
-    return pod_sets
+    is_new = any(not workload.is_stored for workload in submission.workloads)
+    return through_queues(job, submission.workloads) if is_new else job
 
 
 def place_job(job: PodSets, nodes: Collection[str] | None = None) -> Outcome:

@@ -11,7 +11,8 @@ from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.device_requests import ClaimSpec
 from nodecensus.discovery.kube.kinds import CLAIMS, VOLUME_CLAIMS
 from nodecensus.discovery.kube.pod_spec import PodClaim, PodSpec
-from nodecensus.discovery.kube.pods import Pod
+from nodecensus.discovery.kube.pods import SHARE_MARKS, Pod
+from nodecensus.discovery.scheduling.other_schedulers import note_marks
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.discovery.workloads.roles import Lifetime
@@ -33,7 +34,11 @@ def job_of_pods(trial: Trial, pods: Iterable[Pod], lifetime: Lifetime = Lifetime
 def replica_of_pod(trial: Trial, pod: Pod, caveats: Caveats) -> PodInfo:
     spec, own_claims = _with_its_claims(trial.cluster, pod)
     replica = replica_of(spec, pod.namespace, pod.labels, trial.cluster, caveats)
-    return replace(replica, stands_for=frozenset([pod.key]), own_claims=own_claims)
+    shares = {key: text for key, text in pod.marks if key in SHARE_MARKS}
+    note_marks(shares, caveats)
+    return replace(
+        replica, stands_for=frozenset([pod.key]), own_claims=own_claims, shares_a_card=bool(shares)
+    )
 
 
 def shape_of(trial: Trial, pod: Pod) -> Hashable:
@@ -43,7 +48,7 @@ def shape_of(trial: Trial, pod: Pod) -> Hashable:
     labels = frozenset(value for value in pod.labels.items() if read and value[0] in read)
     names_objects = spec.claims or spec.volume_claims
     namespace = pod.namespace if read is not None or names_objects else None
-    return spec, own_claims, labels, namespace, pod.nominated_node
+    return spec, own_claims, labels, namespace, pod.nominated_node, pod.marks
 
 
 def _keys_that_terms_read(cluster: Cluster) -> set[str] | None:

@@ -12,6 +12,7 @@ from nodecensus.discovery.kube import (
     cluster_api,
     device_requests,
     karpenter,
+    kueue,
     pod_classes,
     policies,
     storage,
@@ -20,9 +21,15 @@ from nodecensus.discovery.kube import (
 from nodecensus.discovery.kube.claims import ResourceClaim, WireResourceClaim, slim_claim
 from nodecensus.discovery.kube.daemon_sets import DaemonSet, WireDaemonSet, slim_daemon_set
 from nodecensus.discovery.kube.events import Event, WireEvent, slim_event
+from nodecensus.discovery.kube.kueue_workloads import (
+    QueuedWorkload,
+    WireQueuedWorkload,
+    slim_queued_workload,
+)
 from nodecensus.discovery.kube.namespaces import Namespace, WireNamespace, slim_namespace
 from nodecensus.discovery.kube.nodes import Node, WireNode, slim_node
 from nodecensus.discovery.kube.owners import Owner, StoredWorkload, WireWorkload, slim_workload
+from nodecensus.discovery.kube.pod_groups import PodGroup, WirePodGroup, slim_pod_group
 from nodecensus.discovery.kube.pods import FINISHED_PHASES, Pod, WirePod, slim_pod
 from nodecensus.discovery.kube.slices import ResourceSlice, WireSlice, slim_slice
 from nodecensus.discovery.kube.taint_rules import DeviceTaintRule, WireTaintRule, slim_taint_rule
@@ -245,7 +252,8 @@ def _add_on(
 ) -> ApiKind[T]:
     """`api` is the group and its versions, as in `karpenter.sh/v1,v1beta1`."""
     group, _, versions = api.partition("/")
-    identity = name, f"{name.lower()}s", model, wire, slim, group, tuple(versions.split(","))
+    resource = more.pop("resource", f"{name.lower()}s")
+    identity = name, resource, model, wire, slim, group, tuple(versions.split(","))
     return ApiKind(*identity, is_add_on=True, **more)
 
 
@@ -292,6 +300,66 @@ MACHINES = _add_on(
     cluster_api.slim_machine,
     _CLUSTER_API,
     namespaced=True,
+)
+
+
+_KUEUE = "kueue.x-k8s.io/v1beta2,v1beta1"
+CLUSTER_QUEUES = _add_on(
+    "ClusterQueue", kueue.ClusterQueue, kueue.WireClusterQueue, kueue.slim_cluster_queue, _KUEUE
+)
+LOCAL_QUEUES = _add_on(
+    "LocalQueue",
+    kueue.LocalQueue,
+    kueue.WireLocalQueue,
+    kueue.slim_local_queue,
+    _KUEUE,
+    namespaced=True,
+)
+QUEUED_WORKLOADS = _add_on(
+    "Workload", QueuedWorkload, WireQueuedWorkload, slim_queued_workload, _KUEUE, namespaced=True
+)
+COHORTS = _add_on("Cohort", kueue.Cohort, kueue.WireCohort, kueue.slim_cohort, f"{_KUEUE},v1alpha1")
+FLAVORS = _add_on(
+    "ResourceFlavor",
+    kueue.ResourceFlavor,
+    kueue.WireResourceFlavor,
+    kueue.slim_resource_flavor,
+    _KUEUE,
+)
+TOPOLOGIES = _add_on(
+    "Topology",
+    kueue.Topology,
+    kueue.WireTopology,
+    kueue.slim_topology,
+    f"{_KUEUE},v1alpha1",
+    resource="topologies",
+)
+ADMISSION_CHECKS = _add_on(
+    "AdmissionCheck",
+    kueue.AdmissionCheck,
+    kueue.WireAdmissionCheck,
+    kueue.slim_admission_check,
+    _KUEUE,
+)
+WORKLOAD_PRIORITIES = _add_on(
+    "WorkloadPriorityClass",
+    kueue.WorkloadPriorityClass,
+    kueue.WireWorkloadPriorityClass,
+    kueue.slim_workload_priority_class,
+    _KUEUE,
+    resource="workloadpriorityclasses",
+)
+POD_GROUPS = tuple(
+    _add_on(
+        "PodGroup",
+        PodGroup,
+        WirePodGroup,
+        slim_pod_group,
+        f"{group}/{version}",
+        namespaced=True,
+        resource=f"podgroups.{group}",
+    )
+    for group, version in (("scheduling.volcano.sh", "v1beta1"), ("scheduling.run.ai", "v2alpha2"))
 )
 
 
@@ -353,7 +421,12 @@ FOR_AUTOSCALERS: Kinds = (  # `autoscaling/required_kinds.py` picks the ones tha
     *(AUTOSCALER_STATUS, MACHINES, GROUP_EVENTS),
     *MACHINE_GROUPS,
 )
-KINDS: Kinds = (*FOR_FIT, *WORKLOADS, *FOR_HEALTH, *EVENTS, *FOR_AUTOSCALERS)
+FOR_KUEUE: Kinds = (
+    *(CLUSTER_QUEUES, LOCAL_QUEUES, QUEUED_WORKLOADS, COHORTS),
+    *(FLAVORS, TOPOLOGIES, ADMISSION_CHECKS, WORKLOAD_PRIORITIES),
+)
+OF_ADD_ONS: Kinds = (*FOR_AUTOSCALERS, *FOR_KUEUE, *POD_GROUPS)
+KINDS: Kinds = (*FOR_FIT, *WORKLOADS, *FOR_HEALTH, *EVENTS, *OF_ADD_ONS)
 
 
 def kind_named(name: str, group: str | None) -> ApiKind[Any] | None:

@@ -50,6 +50,9 @@ class _OwnerReference(Wire):
     name: str = ""
     controller: bool = False
 
+    def slim(self) -> Owner:
+        return shared(Owner.of(self.kind, self.name, self.api_version.rpartition("/")[0]))
+
 
 class OwnedMetadata(Metadata):
     owner_references: tuple[_OwnerReference, ...] = ()
@@ -58,10 +61,12 @@ class OwnedMetadata(Metadata):
     def controller(self) -> Owner | None:
         for owner in self.owner_references:
             if owner.controller:
-                return shared(
-                    Owner.of(owner.kind, owner.name, owner.api_version.rpartition("/")[0])
-                )
+                return owner.slim()
         return None
+
+    @property
+    def owners(self) -> tuple[Owner, ...]:
+        return tuple(owner.slim() for owner in self.owner_references)
 
 
 class _WorkloadMetadata(OwnedMetadata):

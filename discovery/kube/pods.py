@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from functools import lru_cache
-from itertools import compress
 from sys import intern
 
 import msgspec
@@ -55,7 +54,8 @@ class Pod(msgspec.Struct, frozen=True, gc=False):
     # How often the pod's completion index has failed, in a Job with `backoffLimitPerIndex`.
     index_failures: int | None = None
     trouble: PodTrouble | None = None
-    marks: tuple[str, ...] = ()  # Those of AUTOSCALER_MARKS and SHARE_MARKS that a waiting pod has.
+    # The keys and values of a waiting pod's annotations in AUTOSCALER_MARKS and SHARE_MARKS.
+    marks: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         # Sharing the spec here, not in the decoder, also covers a cache that the REPL has copied.
@@ -97,10 +97,11 @@ class _Annotations(Wire):
     gpu_memory: str = field(default="", name=SHARE_MARKS[1])
 
     @property
-    def marks(self) -> tuple[str, ...]:
-        is_unhelpable = self.unhelpable_until == "Inf"
-        values = self.provisioning_request, is_unhelpable, self.gpu_fraction, self.gpu_memory
-        return tuple(compress((*AUTOSCALER_MARKS, *SHARE_MARKS), values))
+    def marks(self) -> tuple[tuple[str, str], ...]:
+        for_good = self.unhelpable_until if self.unhelpable_until == "Inf" else ""
+        values = self.provisioning_request, for_good, self.gpu_fraction, self.gpu_memory
+        pairs = zip((*AUTOSCALER_MARKS, *SHARE_MARKS), values, strict=True)
+        return tuple((key, text) for key, text in pairs if text)
 
     @property
     def keep_mark(self) -> str | None:

@@ -1,7 +1,8 @@
 """Base types and helpers for decoding API objects. Fields that a type omits are skipped."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, TypedDict, TypeVar
+from sys import intern
+from typing import Annotated, NamedTuple, TypedDict, TypeVar
 
 import msgspec
 
@@ -71,6 +72,19 @@ class FullCondition(Condition):
 
     message: str = ""
     last_transition_time: datetime | None = None
+
+
+class Statement(NamedTuple):
+    """What a controller has written about an object."""
+
+    reason: str
+    message: str
+    time: float | None  # Unix time.
+
+    @classmethod
+    def of(cls, condition: FullCondition) -> "Statement":
+        time = unix_time(condition.last_transition_time)
+        return cls(intern(condition.reason), intern(condition.message), time)
 
 
 def decode(json: Json, shape: type[T]) -> T:

@@ -7,7 +7,7 @@ from nodecensus.discovery.causes.caveats import Assumed, Caveats, Effect, PlanRi
 from nodecensus.discovery.causes.facts import Counted
 from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.jobs.pod_sets import PodSet
-from nodecensus.discovery.kube.kinds import BUDGETS
+from nodecensus.discovery.kube.kinds import BUDGETS, QUEUED_WORKLOADS
 from nodecensus.discovery.kube.ownership import kind_of_gang, owners_of
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.moves.blockers import Blocked
@@ -17,9 +17,11 @@ from nodecensus.discovery.moves.obstacle import DrainOutcome
 from nodecensus.discovery.moves.replacements import Replacements
 from nodecensus.discovery.moves.search import Move, PartialPlan
 from nodecensus.discovery.moves.steps import Step, StepPlanner
+from nodecensus.discovery.queueing.topology import pods_of
 from nodecensus.discovery.scheduling.trial import Trial
 
 NODE_IS_COMING = "Nothing needs to move, as a node is coming anyway."
+_OF_KUEUE = "kueue.x-k8s.io/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +73,7 @@ def plan_of(
     planner = StepPlanner(trial, evictability, pod_sets, found.targets, emptied)
     moves, steps, is_sure, is_staged, is_a_drain = planner.arrange(found.moves)
     pods, replacements = [move.pod for move in moves], evictability.replacements
-    _note_losses(pods, replacements, caveats)
+    _note_losses(trial, pods, replacements, caveats)
     if not is_sure or is_staged:
         caveats.add(PlanWarning.STAGED if is_sure else PlanRisk.SCHEDULERS_CHOICE)
     note_contention_for_moves(trial, moves, caveats)
@@ -104,12 +106,17 @@ def with_caveats(plan: Plan, caveats: Caveats) -> Plan:
     )
 
 
-def _note_losses(pods: Sequence[Pod], replacements: Replacements, caveats: Caveats) -> None:
+def _note_losses(
+    trial: Trial, pods: Sequence[Pod], replacements: Replacements, caveats: Caveats
+) -> None:
+    admitted = {pod.key for pod in pods_of(trial, trial.cluster.all(QUEUED_WORKLOADS).values())}
     for pod in pods:
         if kind := kind_of_gang(pod):
             caveats.add(PlanRisk.GANG_RESTARTS, pod=pod.key, kind=kind)
         elif lost := lost_by_moving(pod):
             caveats.add(PlanWarning.LOST_WORK, pod=pod.key, what=lost)
+        if any(key.startswith(_OF_KUEUE) for key in pod.labels) or pod.key in admitted:
+            caveats.add(PlanRisk.KUEUE_EVICTS, pod=pod.key)
         if replacements.has_unread_job(pod):
             caveats.add(PlanRisk.UNREAD_JOB, pod=pod.key)
 

@@ -1,4 +1,4 @@
-"""Adds caveats to the answer when a scheduler or queue that we don't model is involved."""
+"""Adds caveats to the answer when a scheduler that we don't model is involved."""
 
 from collections.abc import Mapping
 
@@ -12,6 +12,7 @@ from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import NODES
 from nodecensus.discovery.kube.names import matches
 from nodecensus.discovery.kube.pod_spec import DEFAULT_SCHEDULER, PodSpec
+from nodecensus.discovery.kube.pods import SHARE_MARKS
 from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 
@@ -24,12 +25,9 @@ _PARAMETERS = {
     ),
     "Volcano": ("volcano.sh/vgpu-memory*", "volcano.sh/vgpu-cores"),
 }
-QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
-# On a workload or its pods, these labels and annotations involve another scheduler or a queue.
+# On a workload or its pods, these labels and annotations involve another scheduler.
 MARKS = {
-    QUEUE_LABEL: Unchecked.KUEUE,
-    "gpu-fraction": Unchecked.KAI,
-    "gpu-memory": Unchecked.KAI,
+    **dict.fromkeys(SHARE_MARKS, Unchecked.KAI),
     "ray.io/scheduler-name": Unchecked.RAY_GANG,
     "ray.io/gang-scheduling-enabled": Unchecked.RAY_GANG,
 }

@@ -60,7 +60,8 @@ class PodInfo(msgspec.Struct, frozen=True):
     quota_charges: Mapping[str, Mapping[str, int]] = {}  # Thousandths, by quota and resource.
     # The DeviceClass of each requested extended resource that DRA can serve.
     device_classes: Mapping[str, str] = {}
-    lacks_tolerations: bool = False  # True if its RuntimeClass is unknown and may add tolerations.
+    lacks_tolerations: bool = False  # An unread RuntimeClass, or a queue, may add tolerations.
+    shares_a_card: bool = False  # It asks for a share of a GPU by annotation, and not by resource.
     # The fields below are for a replica that is made from existing pods.
     # The keys of those pods. Quotas and caps count them already, so they aren't charged again.
     stands_for: frozenset[str] = frozenset()

@@ -9,7 +9,10 @@ from nodecensus.discovery.causes.codes import CauseCode
 from nodecensus.discovery.causes.facts import ObjectRef
 from nodecensus.discovery.kube.nodes import Taint
 
-_BY_QUOTA = (CauseCode.QUOTA_USED_UP, CauseCode.QUOTA_NEEDS_REQUESTS, CauseCode.CAP_REACHED)
+_BY_QUOTA = (
+    *(CauseCode.QUOTA_USED_UP, CauseCode.QUOTA_NEEDS_REQUESTS, CauseCode.CAP_REACHED),
+    *(CauseCode.QUEUE_QUOTA_USED_UP, CauseCode.ABOVE_QUEUE_MAXIMUM, CauseCode.TOO_MANY_FOR_QUEUE),
+)
 
 
 class Code(Enum):
@@ -69,7 +72,7 @@ class UnschedulableError(Exception):
 
 
 class Refusal(msgspec.Struct, frozen=True):
-    """Why the API server, or a cap in the config file, would not let a pod be created."""
+    """Why the API server, a queue or a cap in the config file would not let a pod be created."""
 
     code: CauseCode
     message: str

@@ -116,5 +116,9 @@ class CronJobSpec(WorkloadSpec):
     def lifetime(self) -> Lifetime:
         return self.job_template.spec.lifetime
 
+    @property
+    def job_metadata(self) -> WrittenMetadata:
+        return self.job_template.metadata
+
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
         return self.job_template.spec.roles(metadata)

@@ -83,5 +83,10 @@ class WorkloadSpec(Wire, kw_only=True):
     def lifetime(self) -> Lifetime:
         return Lifetime.TOGETHER  # Most operators' workloads need all their pods at once.
 
+    @property
+    def job_metadata(self) -> WrittenMetadata | None:
+        """The metadata of the jobs that it makes, if it is not a job itself."""
+        return None
+
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
         raise NotImplementedError

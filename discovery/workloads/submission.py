@@ -63,6 +63,7 @@ class Workload(msgspec.Struct, frozen=True):
     is_suspended: bool = False
     lifetime: Lifetime = Lifetime.STAYS
     is_stored: bool = False
+    job_metadata: WrittenMetadata | None = None  # See `WorkloadSpec.job_metadata`.
 
     def __str__(self) -> str:
         return f"{self.kind.name} {self.metadata.name}".strip()
@@ -150,7 +151,9 @@ def _workload(kind: WorkloadKind, metadata: WrittenMetadata, manifest: Manifest)
         raise InputError("it has no pod template")
     for role in roles:
         check_pod_spec(role.template.spec)
-    return Workload(kind, metadata, roles, spec.is_suspended, spec.lifetime)
+    return Workload(
+        kind, metadata, roles, spec.is_suspended, spec.lifetime, job_metadata=spec.job_metadata
+    )
 
 
 def _created(kind: ApiKind[Any], metadata: WrittenMetadata, manifest: Manifest) -> Any:

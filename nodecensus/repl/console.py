@@ -31,7 +31,7 @@ These are current at each prompt:
   snapshot    .nodes, .usage, .summary(), .fit(...), .grant([Request(...)])
   cluster     the whole model: .objects, .pods_by_node, .waiting_pods, .coverage
   why(NODE)   why a node has or lacks each label, and what is being done
-  why(POD or KIND/NAME, namespace), pending(), make_room(...)   as the commands
+  why(POD or KIND/NAME, namespace), pending(), queues(), make_room(...)   as the commands
   events      the latest changes, with each predicate's verdict
   queue       the patcher's queue, with backoffs and last errors
   watches     each watch's version, last contact and fault
@@ -74,6 +74,7 @@ def names(state: State) -> dict[str, object]:
         "cluster": state_of(snapshot).cluster,
         "why": why,
         "pending": snapshot.pending,
+        "queues": snapshot.queues,
         "make_room": snapshot.make_room,
         "events": _Rows(state.events),
         "queue": _Rows(state.queue),

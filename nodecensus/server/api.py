@@ -30,6 +30,7 @@ from nodecensus.views.questions import (
     NodesQuestion,
     ProblemsQuestion,
     Question,
+    QueuesQuestion,
     RequestContext,
     SummaryQuestion,
     UsageQuestion,
@@ -39,7 +40,7 @@ D = TypeVar("D", bound=Document)
 
 QUESTIONS: tuple[type[Question[Document]], ...] = (
     *(NodesQuestion, SummaryQuestion, UsageQuestion, ExplainQuestion, ProblemsQuestion),
-    *(PendingQuestion, FitQuestion, WhyQuestion, MakeRoomQuestion),
+    *(PendingQuestion, FitQuestion, WhyQuestion, MakeRoomQuestion, QueuesQuestion),
 )
 
 

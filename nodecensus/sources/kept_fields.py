@@ -8,6 +8,7 @@ import msgspec
 from msgspec import inspect
 
 from nodecensus.discovery.kube.kinds import NODES, WORKLOADS, ApiKind
+from nodecensus.discovery.kube.kueue_workloads import is_read_by_kueue
 from nodecensus.discovery.kube.nodes import is_register
 from nodecensus.discovery.kube.owners import places_pods
 from nodecensus.discovery.kube.storage import IS_DEFAULT_CLASS
@@ -77,4 +78,5 @@ def _is_read(kind: ApiKind[Any], annotation: str) -> bool:
     """Annotations that are decoded as a plain map may hold anything, such as a whole manifest."""
     if kind is NODES:
         return is_register(annotation)
-    return annotation in (IS_DEFAULT_CLASS, SELECTED_NODE, *MARKS) or places_pods(annotation)
+    is_named = annotation in (IS_DEFAULT_CLASS, SELECTED_NODE, *MARKS)
+    return is_named or places_pods(annotation) or is_read_by_kueue(annotation)

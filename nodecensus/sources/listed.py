@@ -15,11 +15,15 @@ from nodecensus.discovery.cluster_state import RequiredKinds
 from nodecensus.discovery.kube.cluster_objects import ClusterObjects
 from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import (
+    CLUSTER_QUEUES,
     EVENTS,
     FAILED_PODS,
     FOR_USAGE,
+    LOCAL_QUEUES,
     NODES,
+    POD_GROUPS,
     PODS,
+    QUEUED_WORKLOADS,
     WORKLOADS,
     ApiKind,
     Kinds,
@@ -102,13 +106,15 @@ async def read_as_needed(
 async def read_namespace(
     api: Api, census: Census, namespace: str, report: Progress
 ) -> Snapshot | None:
-    """Read one namespace's pods, workloads and events. Return None if even its pods are barred."""
-    kinds = tuple(kind.within(namespace) for kind in (PODS, FAILED_PODS, *WORKLOADS, *EVENTS))
+    """Read one namespace's pods, jobs, queues and events. Return None if its pods are barred."""
+    of_queues: Kinds = (LOCAL_QUEUES, QUEUED_WORKLOADS, *POD_GROUPS)
+    of_pods: Kinds = (PODS, FAILED_PODS, *WORKLOADS, *EVENTS)
+    kinds = tuple(kind.within(namespace) for kind in of_pods + of_queues)
     objects = await read_cluster(api, kinds, report)
     if isinstance(objects.coverage_of(PODS), Unavailable):
         return None
     # One namespace's pods say nothing about what is in use on a node.
     unseen = Unavailable(f"we may read only the namespace {namespace}, and not the whole cluster")
-    objects.coverage |= {NODES.resource: unseen, PODS.resource: unseen}
+    objects.coverage |= {kind.resource: unseen for kind in (NODES, PODS, CLUSTER_QUEUES)}
     census.add(objects)
     return census.snapshot()

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from nodecensus.discovery.kube.kinds import Kinds
 from nodecensus.discovery.snapshot import Snapshot, state_of
 
-NONE = "<none>"
+NONE, HIDDEN = "<none>", "<hidden>"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,9 +10,15 @@ from nodecensus.discovery.causes.wording import CauseReport
 from nodecensus.discovery.diagnosis.reported import Report
 from nodecensus.discovery.kube.kinds import WORKLOADS
 from nodecensus.discovery.snapshot import AddedNodes, Snapshot, state_of
-from nodecensus.views.document import Age, Document, Table, common_fields, fields_of, kubectl_name
-
-_HIDDEN = "<hidden>"
+from nodecensus.views.document import (
+    HIDDEN,
+    Age,
+    Document,
+    Table,
+    common_fields,
+    fields_of,
+    kubectl_name,
+)
 
 
 @dataclass(frozen=True)
@@ -53,8 +59,8 @@ def pending_table(document: PendingDocument, now: datetime | None) -> Table:
     header = ["NAMESPACE", "WORKLOAD", "PODS", "AGE", "VERDICT", "CAUSE"]
     rows = [
         (
-            row.namespace or _HIDDEN,
-            row.owner or _HIDDEN,
+            row.namespace or HIDDEN,
+            row.owner or HIDDEN,
             row.pods,
             Age((now - row.since).total_seconds()) if now and row.since else None,
             row.verdict,
@@ -62,5 +68,5 @@ def pending_table(document: PendingDocument, now: datetime | None) -> Table:
         )
         for row in document.pending
     ]
-    names = [kubectl_name(row.owner or _HIDDEN) for row in document.pending]
+    names = [kubectl_name(row.owner or HIDDEN) for row in document.pending]
     return Table(header, rows, "Nothing waits for accelerators.", names)

@@ -17,6 +17,7 @@ from nodecensus.discovery.cluster_state import RequiredKinds
 from nodecensus.discovery.config import check_namespace
 from nodecensus.discovery.diagnosis.required_kinds import (
     required_kinds_of_problems,
+    required_kinds_of_queues,
     required_kinds_of_summary,
 )
 from nodecensus.discovery.kube.kinds import FOR_INVENTORY, FOR_USAGE, Kinds
@@ -28,6 +29,7 @@ from nodecensus.views.document import Document
 from nodecensus.views.explain import ExplainDocument, explain_document
 from nodecensus.views.nodes import NodesDocument, nodes_document
 from nodecensus.views.problems import ProblemsDocument, problems_document
+from nodecensus.views.queues import QueuesDocument, queues_document
 from nodecensus.views.summary import FamiliesDocument, SummaryDocument, summary_document
 from nodecensus.views.usage import (
     UsageByDocument,
@@ -191,6 +193,19 @@ class ProblemsQuestion(Question[ProblemsDocument], frozen=True, kw_only=True):
 
     def answer(self, snapshot: Snapshot, context: RequestContext) -> ProblemsDocument:
         return problems_document(snapshot, self.name)
+
+
+class QueuesQuestion(Question[QueuesDocument], frozen=True, kw_only=True):
+    """The quota of each of Kueue's ClusterQueues, its use, and what it could still get."""
+
+    route = "queues"
+    documents = (QueuesDocument,)
+
+    def required_kinds(self) -> RequiredKinds:
+        return required_kinds_of_queues
+
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> QueuesDocument:
+        return queues_document(snapshot)
 
 
 class ExplainQuestion(Question[ExplainDocument], frozen=True, kw_only=True):

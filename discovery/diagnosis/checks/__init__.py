@@ -2,6 +2,7 @@
 
 from nodecensus.discovery.causes.codes import Cause, CauseCode, Verdict
 from nodecensus.discovery.diagnosis.checks import (
+    flavor,
     held,
     kubelet,
     movable_pods,
@@ -9,6 +10,7 @@ from nodecensus.discovery.diagnosis.checks import (
     no_pods,
     no_room,
     no_scale_up,
+    other_scheduler,
     out_of_order,
     preemption,
     refused,
@@ -22,6 +24,7 @@ from nodecensus.discovery.diagnosis.inquiry import Inquiry
 # Each check may read the causes that earlier checks found.
 CHECKS = (
     held.check,
+    other_scheduler.check,
     refused.check,
     kubelet.check,
     no_pods.check,
@@ -32,6 +35,7 @@ CHECKS = (
     out_of_order.check,
     rollout.check,
     no_room.check,
+    flavor.check,
     movable_pods.check,
     no_scale_up.check,
     unchecked.check,

@@ -1,17 +1,22 @@
-"""Checks whether preempting pods of lower priority would make room for the whole job."""
+"""Checks whether preempting jobs or pods of lower priority would make room for the whole job."""
 
 from collections.abc import Iterator
 
 from nodecensus.discovery.causes.caveats import Assumed, Undecided
 from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
+from nodecensus.discovery.causes.facts import Private
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
 from nodecensus.discovery.jobs.evictions import Preemption, with_preemption
 from nodecensus.discovery.kube.kinds import BUDGETS
+from nodecensus.discovery.queueing.queues import job_ref
 
 
 def check(inquiry: Inquiry) -> Iterator[Cause]:
     preemption = inquiry.once(preemption_for)
-    if preemption and preemption.placed == inquiry.job.requested:
+    job, is_enough = inquiry.job, preemption and preemption.placed == inquiry.job.requested
+    if job.victims and (is_enough or inquiry.outcome.is_complete):
+        yield cause(CauseCode.QUEUE_PREEMPTS, victims=Private(tuple(map(job_ref, job.victims))))
+    elif is_enough:
         yield cause(CauseCode.PREEMPTION)
 
 

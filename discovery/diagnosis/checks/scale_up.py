@@ -75,7 +75,9 @@ def _expected(inquiry: Inquiry) -> list[Cause]:
     if refusal := testimony.karpenters_refusal():
         why = Words.DISAGREES(message=Private(f": {refusal.message}"))
         return [cause(CauseCode.AUTOSCALER_UNKNOWN, why=why)]
-    marks = (key for pod in (inquiry.status.waiting if inquiry.status else ()) for key in pod.marks)
+    marks = (
+        key for pod in (inquiry.status.waiting if inquiry.status else ()) for key, _ in pod.marks
+    )
     if mark := next((key for key in marks if key in AUTOSCALER_MARKS), None):
         return [cause(CauseCode.AUTOSCALER_UNKNOWN, why=Words.LEFT_ALONE(key=mark))]
     if not causes:

@@ -1,4 +1,4 @@
-"""A replica that asks for a model, family or memory size needs a node that has it."""
+"""A replica that asks for a model, a memory size or a share of a GPU needs a node that has it."""
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.scheduling.filter import Filter
@@ -7,11 +7,12 @@ from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejection
 
 class AcceleratorModel(Filter):
     def pre_filter(self) -> bool:
-        if self.replica.devices is None:
-            return False
-        self._devices = self.replica.devices
-        self._lacks_it = (Rejection(Code.NO_SUCH_MODEL, f"node(s) had no {self._devices.wanted}"),)
-        return True
+        devices = self.replica.devices
+        wanted = devices.wanted if devices else "GPU to share"
+        self._lacks_it = (Rejection(Code.NO_SUCH_MODEL, f"node(s) had no {wanted}"),)
+        return devices is not None or self.replica.shares_a_card
 
     def filter(self, state: NodeState) -> Rejections:
-        return () if state.offers and self._devices.model_on(state) else self._lacks_it
+        devices = self.replica.devices
+        has_it = state.offers and (devices is None or devices.model_on(state))
+        return () if has_it else self._lacks_it

@@ -24,6 +24,9 @@ rules:
     "kubeflow.org" "pytorchjobs, tfjobs, mpijobs"
     "ray.io" "rayclusters, rayjobs, rayservices"
     "batch.volcano.sh" "jobs"
+    "kueue.x-k8s.io" "clusterqueues, localqueues, workloads, cohorts, resourceflavors, topologies, admissionchecks, workloadpriorityclasses"
+    "scheduling.volcano.sh" "podgroups"
+    "scheduling.run.ai" "podgroups"
     "karpenter.sh" "nodepools, nodeclaims, nodeoverlays"
     "cluster.x-k8s.io" "machinedeployments, machinesets, machinepools, machines"
   }}

@@ -18,11 +18,12 @@ from nodecensus.discovery.kube.kinds import (
     DAEMON_SETS,
     EVENTS,
     FAILED_PODS,
-    FOR_AUTOSCALERS,
     KINDS,
     NODE_CLAIMS,
     NODES,
+    OF_ADD_ONS,
     PODS,
+    QUEUED_WORKLOADS,
     SLICES,
     WORKLOADS,
     ApiKind,
@@ -46,7 +47,7 @@ from nodecensus.sources.files.items import DUMP_KIND, SAVE_WITH, Item, items_in
 
 _LACKS_PODS = f"the dump has no Pods; save them too, with `{SAVE_WITH}`"
 _LACKS_DRA = "the dump uses DRA but has no {}s; add `kubectl get resourceslices,resourceclaims -A`"
-_DATED: Kinds = (NODES, PODS, *WORKLOADS, NODE_CLAIMS)
+_DATED: Kinds = (NODES, PODS, *WORKLOADS, NODE_CLAIMS, QUEUED_WORKLOADS)
 # A Node leaves this out when it is decoded, so that a heartbeat is no change to it.
 _HEARTBEAT = re.compile(rb'"lastHeartbeatTime":\s*("[^"]+")')
 
@@ -188,7 +189,7 @@ def _decoded(kind: ApiKind[Any], item: Item) -> Any:
     if isinstance(found, Unreadable):
         if kind is AUTOSCALER_STATUS and found.key != STATUS_KEY:
             return None
-        if kind in (DAEMON_SETS, *EVENTS, *FOR_AUTOSCALERS):  # No count depends on these.
+        if kind in (DAEMON_SETS, *EVENTS, *OF_ADD_ONS):  # No count depends on these.
             return found if found.key else None
         # Without its spec, as in a file that is cut short, we can't tell which node it affects.
         is_located = found.key and ("spec" in tree or kind not in (PODS, SLICES))

@@ -1,0 +1,94 @@
+"""The answer of `queues`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from nodecensus.discovery.accelerators.node_info import allocatable
+from nodecensus.discovery.autoscaling.autoscalers import Autoscalers
+from nodecensus.discovery.autoscaling.headroom import addable
+from nodecensus.discovery.cluster_state import ClusterState
+from nodecensus.discovery.kube.kinds import (
+    CLUSTER_QUEUES,
+    COHORTS,
+    FLAVORS,
+    LOCAL_QUEUES,
+    NODES,
+    QUEUED_WORKLOADS,
+)
+from nodecensus.discovery.kube.kueue import FlavorResource
+from nodecensus.discovery.kube.selector import selector_from_labels, selects
+from nodecensus.discovery.queueing.blockers import why_inactive
+from nodecensus.discovery.queueing.queues import Queues
+from nodecensus.errors import UnknownUsageError
+
+
+@dataclass(frozen=True, slots=True)
+class QueueQuota:
+    """One ClusterQueue's quota for one accelerator resource of one flavor."""
+
+    name: str | None  # None if names are hidden.
+    cohort: str | None  # None if it has none, or if names are hidden.
+    flavor: str
+    resource: str
+    nominal: int
+    used: int
+    borrowed: int
+    can_get: int | None  # How many more it could admit now. None if we can't see its cohort.
+    waiting: int | None  # The Workloads in the whole queue. None if we don't know.
+
+
+def queue_quotas(state: ClusterState, shows_names: bool) -> list[QueueQuota]:
+    cluster, rows = state.cluster, []
+    if not cluster.knows(CLUSTER_QUEUES):
+        raise UnknownUsageError(f"the queues are unknown: {cluster.why_unknown(CLUSTER_QUEUES)}")
+    sees_cohorts = not cluster.why_unknown(COHORTS) and not cluster.why_unknown(CLUSTER_QUEUES)
+    sees_workloads = cluster.knows(QUEUED_WORKLOADS) and cluster.knows(LOCAL_QUEUES)
+    for name, queue in sorted(Queues(cluster, state.time).by_name.items()):
+        account, spec, is_inactive = queue.account, queue.spec, why_inactive(cluster, queue)
+        for key in (key for key in spec.quotas if _is_accelerator(state, key.resource)):
+            free = max(account.free(key), 0) if sees_cohorts or not spec.parent else None
+            rows.append(
+                QueueQuota(
+                    name=name if shows_names else None,
+                    cohort=(spec.parent or None) if shows_names else None,
+                    flavor=key.flavor,
+                    resource=key.resource,
+                    nominal=account.total[key],
+                    used=account.used[key],
+                    borrowed=max(account.used[key] - account.total[key], 0),
+                    can_get=0 if is_inactive else free,
+                    waiting=len(queue.waiting) + queue.set_aside
+                    if sees_workloads
+                    else spec.waiting,
+                )
+            )
+    return rows
+
+
+def oversold_flavors(state: ClusterState) -> Iterator[str]:
+    """Yield a warning for each flavor whose quotas promise more than its nodes have and can get."""
+    cluster, promised = state.cluster, Counter[FlavorResource]()
+    for member in (*cluster.all(CLUSTER_QUEUES).values(), *cluster.all(COHORTS).values()):
+        promised.update({key: quota.nominal for key, quota in member.quotas.items()})
+    autoscalers = Autoscalers(state)
+    for (name, resource), total in sorted(promised.items()):
+        flavor = cluster.all(FLAVORS).get(name)
+        if flavor is None or not _is_accelerator(state, resource):
+            continue
+        selector = selector_from_labels(flavor.node_labels)
+        nodes = [node for node in cluster.all(NODES).values() if selects(selector, node.labels)]
+        if any(node.name in cluster.slices_by_node for node in nodes):
+            continue  # DRA may serve the resource.
+        has = sum(allocatable(node).get(resource, 0) for node in nodes)
+        if total > has and total > has + (more := addable(autoscalers, resource, selector)):
+            growth = f", and can get {more:,.0f} more" if more else ""
+            yield (
+                f"the quotas on the flavor {name} add up to {total:,} {resource}, but its nodes "
+                f"have {has:,}{growth}, so Kueue can admit jobs whose pods then wait"
+            )
+
+
+def _is_accelerator(state: ClusterState, resource: str) -> bool:
+    """Kueue's config can give DRA devices any name, which usually has "gpu" in it."""
+    return state.config.vendor_table().explains(resource) or "gpu" in resource

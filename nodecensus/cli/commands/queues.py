@@ -1,0 +1,24 @@
+"""`queues`."""
+
+from dataclasses import replace
+
+import click
+
+from nodecensus.cli.output import print_table, show
+from nodecensus.cli.reading import Reading, reads_or_asks
+from nodecensus.errors import InputError
+from nodecensus.views.questions import QueuesQuestion
+from nodecensus.views.queues import queues_table
+from nodecensus.views.sorting import row_order
+
+
+@click.command()
+@reads_or_asks
+def queues(reading: Reading) -> None:
+    """Show each Kueue queue's quota, its use, and what it could still get."""
+    document = reading.ask(QueuesQuestion())
+    if reading.output == "name" and any(row.name is None for row in document.queues):
+        raise InputError("-o name needs a server that runs with --show-names")
+    order = row_order(queues_table(document), reading.sort_by)
+    document = replace(document, queues=[document.queues[index] for index in order])
+    show(reading, document, lambda: print_table(reading, queues_table(document)))

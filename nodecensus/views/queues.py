@@ -1,0 +1,32 @@
+"""`queues`."""
+
+from dataclasses import dataclass
+
+from nodecensus.discovery.kube.kinds import FOR_KUEUE
+from nodecensus.discovery.reports.queues import QueueQuota
+from nodecensus.discovery.snapshot import Snapshot, quota_warnings
+from nodecensus.views.document import HIDDEN, NONE, Document, Table, common_fields, unread_warnings
+
+
+@dataclass(frozen=True)
+class QueuesDocument(Document):
+    queues: list[QueueQuota]
+
+
+def queues_document(snapshot: Snapshot) -> QueuesDocument:
+    rows, unread = snapshot.queues(), unread_warnings(snapshot, FOR_KUEUE)
+    return QueuesDocument(rows, **common_fields(snapshot, *quota_warnings(snapshot), *unread))
+
+
+def queues_table(document: QueuesDocument) -> Table:
+    header = ["QUEUE", "COHORT", "FLAVOR", "RESOURCE", "NOMINAL", "USED", "BORROWED"]
+    rows = [
+        (
+            *(row.name or HIDDEN, row.cohort or (NONE if row.name else HIDDEN)),
+            *(row.flavor, row.resource, row.nominal, row.used, row.borrowed),
+            *(row.can_get, row.waiting),
+        )
+        for row in document.queues
+    ]
+    names = [f"clusterqueue/{row.name or HIDDEN}" for row in document.queues]
+    return Table([*header, "CAN-GET", "WAITING"], rows, "No ClusterQueue has accelerators.", names)
