@@ -47,6 +47,7 @@ def main(size_name: str, out: Path) -> None:
             serving.beside_the_cluster(stage, report, rounds)
             diagnosis.beside_no_events(stage, report, rounds, 2 * size["pods"])
         add_ons.node_pools(stage, report, rounds)
+        add_ons.kueue(stage, report, rounds)
         scheduling.beside_the_scheduler(stage, report, rounds)
     backlog.beside_an_idle_cluster(report, nodes // 5, rounds)
     say(*report.lines())

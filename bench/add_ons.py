@@ -1,18 +1,28 @@
-"""What predicting the autoscalers adds to reading the full fleet."""
+"""What predicting the autoscalers and Kueue adds to reading the full fleet."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from bench.diagnosis import asking
 from bench.meters import run_command, seconds
 from bench.report import US, Report
-from bench.stage import NODECENSUS, Stage
+from bench.stage import NODECENSUS, Stage, in_parallel
 from nodecensus import connect
-from nodecensus.discovery.kube.kinds import NODE_POOLS
+from nodecensus.discovery.kube.kinds import FOR_KUEUE, NODE_POOLS
 from nodecensus.sandbox.add_ons import installed
 from nodecensus.sandbox.admin import Object
+from nodecensus.sandbox.queue_manifests import (
+    admitted,
+    cluster_queue,
+    local_queue,
+    queued_job,
+    queued_workload,
+    resource_flavor,
+)
 
 _READ = "reading the cluster"
 _POOLS, _REPLICAS = 20, 100
+_QUEUES, _NAMESPACE = 100, "queued"
 
 
 def node_pools(stage: Stage, report: Report, rounds: int) -> None:
@@ -30,6 +40,44 @@ def node_pools(stage: Stage, report: Report, rounds: int) -> None:
     for _ in range(min(rounds, 3)):
         measure.add(US, seconds(answer))
         measure.add(_READ, _read(stage))
+
+
+def kueue(stage: Stage, report: Report, rounds: int) -> None:
+    """Time the whole of `pending`, before and after Kueue's queues fill with suspended Jobs."""
+    admin, waiting = stage.admin, stage.nodes
+    pending = [*NODECENSUS, "pending", "-ojson", f"--kubeconfig={stage.sandbox.kubeconfig}"]
+    before = min(run_command(pending)[0] for _ in range(min(rounds, 3)))
+    admin.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": _NAMESPACE}})
+    with installed(admin, *FOR_KUEUE):
+        in_parallel(admin.create, [resource_flavor("gpu"), *_full_queues()])
+        jobs = (
+            queued_job(f"job-{n}", f"queue-{n % _QUEUES}", 1 + n % 7, 1 + n % 3, _NAMESPACE)
+            for n in range(waiting)
+        )
+        in_parallel(lambda job: admin.create(queued_workload(admin.create(job))), list(jobs))
+        name = f"What {waiting:,} Workloads in {_QUEUES} queues add to `pending`"
+        measure = report.measure(name, "s", {_READ: 0.5})
+        for _ in range(min(rounds, 3)):
+            measure.add(US, run_command(pending)[0] - before)
+            measure.add(_READ, _read(stage))
+        with connect(stage.sandbox.kubeconfig, timeout=600) as discovery:
+            rows = discovery.snapshot().pending(_NAMESPACE)
+        assert [row.starts for row in rows] == ["later"] * waiting
+    everything = {"propagationPolicy": "Background"}
+    admin.request("DELETE", f"/apis/batch/v1/namespaces/{_NAMESPACE}/jobs", everything)
+
+
+def _full_queues() -> Iterator[Object]:
+    """They are in ten cohorts, and each may preempt, so that every job takes a search."""
+    preemption = {"withinClusterQueue": "LowerPriority", "reclaimWithinCohort": "Any"}
+    for number in range(_QUEUES):
+        name, cohort = f"queue-{number}", f"cohort-{number % 10}"
+        yield cluster_queue(name, {"gpu": 32}, cohortName=cohort, preemption=preemption)
+        yield local_queue(name, name, _NAMESPACE)
+        for holder in range(4):
+            workload = queued_workload(queued_job(f"{name}-{holder}", name, 8, 1, _NAMESPACE))
+            del workload["metadata"]["ownerReferences"]
+            yield admitted(workload, name, "gpu", 8)
 
 
 def _read(stage: Stage) -> float:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import urllib3
 
@@ -34,6 +35,9 @@ class Contender:
     start: Callable[[], Process]
     section: str
     key: str
+
+
+T = TypeVar("T")
 
 
 class Stage:
@@ -139,6 +143,6 @@ class Stage:
         return self.sandbox.start(name, command)
 
 
-def in_parallel(work: Callable[[int], object], numbers: Iterable[int]) -> None:
+def in_parallel(work: Callable[[T], object], items: Iterable[T]) -> None:
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(work, numbers))
+        list(pool.map(work, items))

@@ -2,6 +2,7 @@
 apiVersion: v1
 kind: List
 items:
+  - {apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueueList, items: []}
   - kind: Node
     metadata: {name: h100-1, labels: &h100 {nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}}
     status: &gpus

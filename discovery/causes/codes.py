@@ -109,6 +109,10 @@ class CauseCode(Enum):
         "It can't use the flavor {flavor}, {why}.",
         "Its owner can change the pod template, or use a queue with other flavors.",
     )
+    WORKLOAD_INADMISSIBLE = _in_queue(
+        "Kueue rejects it, as its resources are outside the bounds of a LimitRange{message:-}",
+        "Its owner can change the resources, or an administrator the LimitRange.",
+    )
     WORKLOAD_DEACTIVATED = _in_queue(
         "Its Workload is deactivated.", "Its owner can set the Workload's `spec.active` to true."
     )
@@ -120,7 +124,7 @@ class CauseCode(Enum):
         "It needs {asked} of the flavor {flavor}, and the ClusterQueue {queue:of its LocalQueue} "
         "can get {free} now, so it lacks {lacking}. "
         "The queue uses {used} of its own quota of {nominal}{holders:-}.",
-        "Wait for those jobs to finish, or ask for less.",
+        "Wait for the jobs that hold the quota to finish, or ask for less.",
     )
     QUEUE_QUOTA_LENT = _in_queue(
         "Other queues have borrowed {what} on the flavor {flavor}{holders:-}.",

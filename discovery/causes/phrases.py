@@ -97,6 +97,8 @@ class Words(Enum):
     NO_WORKLOAD = "it has made no Workload for it, and may not manage this kind or namespace"
     IS_DUE = "by its default config it would admit it now"
     IS_PREEMPTING = "it should be evicting {victims:other jobs} for it"
+    IS_EVICTING = "it is evicting it, and will queue it again once its pods are gone"
+    PARTIAL_GROUP = "it waits for all the pods of the group, and the file has only some"
     NAMESPACE_UNSEEN = "its queue selects namespaces by their labels, and {why}"
     NEEDS_A_MANIFEST = "the namespace has a default LocalQueue, which only a manifest is tried on"
     FAIR_SHARING = "it uses fair sharing, which we don't model"

@@ -21,6 +21,7 @@ from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSet, PodSets
 from nodecensus.discovery.jobs.stages import place_job
 from nodecensus.discovery.kube.nodes import Node
+from nodecensus.discovery.kube.pod_spec import PodSpec
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.selector import Selector, selects
 from nodecensus.discovery.moves.evictability import Evictability
@@ -36,6 +37,8 @@ class Workbench:
 
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
+        # Why no node can ever take a pod that waits in a queue. Empty if one can.
+        self.lasting_causes: dict[PodSpec, list[Cause]] = {}
         self._drained: dict[Hashable, Trial] = {}
         self._mended: dict[Hashable, tuple[Node, ...]] = {}
 

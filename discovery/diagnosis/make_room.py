@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from nodecensus.discovery.causes.codes import Cause, CauseCode
 from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.cluster_state import ClusterState
-from nodecensus.discovery.diagnosis.checks import scale_up
+from nodecensus.discovery.diagnosis.checks import preemption, scale_up
 from nodecensus.discovery.diagnosis.inquiry import Inquiry, Workbench
 from nodecensus.discovery.diagnosis.stored_workloads import Diagnostician
 from nodecensus.discovery.diagnosis.why import worst_diagnosis
@@ -46,7 +46,10 @@ def make_room_for(state: ClusterState, name: str, namespace: str, wording: Wordi
 
 
 def make_room_for_job(job: PodSets, wording: Wording) -> Plan:
-    causes = scale_up.check(Inquiry(lambda: job, Workbench(job.trial)))
+    inquiry = Inquiry(lambda: job, Workbench(job.trial))
+    for eviction in preemption.check(inquiry) if job.victims else ():
+        return Plan(True, f"Nothing has to move. {wording.cause(eviction).message}")
+    causes = scale_up.check(inquiry)
     return _after_scale_up(make_room(job), causes, wording)
 
 

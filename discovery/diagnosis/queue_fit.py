@@ -59,6 +59,6 @@ def _deciding(job: PodSets) -> QueueDecision | None:
 
     So a Deployment is `admitted` if some of its pods are, and `placed` then says how many.
     """
-    firsts = {decision.workload.key: decision for decision in reversed(job.decisions)}
+    firsts = {(one.workload.key, one.workload.job): one for one in reversed(job.decisions)}
     order = ("never", "waits", "unknown", "admitted")
     return min(reversed(firsts.values()), key=lambda one: order.index(one.state), default=None)

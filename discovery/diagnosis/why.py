@@ -38,7 +38,7 @@ def why(state: ClusterState, name: str, namespace: str, wording: Wording) -> Why
     caveats = Caveats(inquiry.caveats) if inquiry and verdict != "scheduled" else Caveats()
     if verdict == "never":  # A worse choice of nodes by the scheduler can't change a `never`.
         caveats.take(Assumed.STRANDING)
-    if diagnosis.causes and diagnosis.causes[0].code.value.starts:  # Our model of Kueue decided.
+    if any(found.code.value.starts for found in diagnosis.causes):  # Our model of Kueue spoke.
         caveats.add(Assumed.KUEUE_DEFAULTS)
     answer = Why(
         verdict=verdict,

@@ -135,9 +135,10 @@ def _add_kueues_workloads(
     }
     for workload in (one for one in unfinished if namespace in (None, one.namespace)):
         keys = ((workload.namespace, owner) for owner in workload.owners)
-        if status := next(filter(None, map(by_owner.get, keys)), None):
+        owning = {id(status): status for status in map(by_owner.get, keys) if status}
+        for status in owning.values():
             status.queued.append(workload)
-        elif not workload.is_admitted:
+        if not owning and not workload.is_admitted:
             key = workload.namespace, workload.job
             alone = WorkloadStatus(workload.namespace, [workload.job])
             statuses.setdefault(key, alone).queued.append(workload)

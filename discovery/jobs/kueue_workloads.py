@@ -18,6 +18,7 @@ from nodecensus.discovery.kube.kueue_workloads import (
     QueuedWorkload,
     TopologyRequest,
 )
+from nodecensus.discovery.kube.owners import Owner
 from nodecensus.discovery.workloads.roles import Role, WrittenMetadata
 from nodecensus.discovery.workloads.submission import Workload
 
@@ -53,6 +54,12 @@ class Application(NamedTuple):
     def priority_class(self) -> str | None:
         return self.metadata.labels.get(PRIORITY_LABEL)
 
+    @property
+    def lacks_pods(self) -> bool:
+        """Tell whether it is a pod group of which the file has only some pods."""
+        total = self.metadata.annotations.get("kueue.x-k8s.io/pod-group-total-count")
+        return total not in (None, str(sum(role.pods for role in self.roles)))
+
     def workload(self, cluster: Cluster) -> QueuedWorkload:
         counts, pod_sets = Counter[str](), {}
         least = self.metadata.annotations.get(MIN_PARALLELISM, "")
@@ -71,6 +78,7 @@ class Application(NamedTuple):
         return QueuedWorkload(
             key=f"{self.source.metadata.namespace}/{self.source.metadata.name}",
             local_queue=self.local_queue,
+            owners=(Owner(self.source.kind.name, self.source.metadata.name),),
             pod_sets=tuple(pod_sets.values()),
             priority=stored.value if stored else next(filter(None, of_pods), 0),
         )
@@ -126,7 +134,8 @@ def _whole(application: Application, roles: list[tuple[Role, list[PodSet]]]) -> 
     kind, first = application.source.kind, roles[0][0]
     if kind.group == "kubeflow.org":
         ranks = {name: rank for rank, name in enumerate(_KUBEFLOW_ORDER)}
-        roles = sorted(roles, key=lambda pair: ranks.get(pair[0].name, len(ranks)))
+        roles = sorted(roles, key=lambda pair: ranks.get(pair[0].name.lower(), len(ranks)))
+        roles = [(replace(role, name=role.name.lower()), pod_sets) for role, pod_sets in roles]
     by_group = kind.name == "LeaderWorkerSet"  # Each of its groups is a Workload.
     has_one_template = by_group and all(role.template is first.template for role, _ in roles)
     queued = [

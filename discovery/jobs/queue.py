@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from nodecensus.discovery.causes.caveats import Assumed, Caveats, EitherWay, Unchecked
-from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
-from nodecensus.discovery.causes.facts import Counted, Own, Private
+from nodecensus.discovery.causes.codes import Cause, CauseCode
+from nodecensus.discovery.causes.facts import Counted, Own
 from nodecensus.discovery.causes.phrases import Words
 from nodecensus.discovery.jobs.kueue_workloads import Application, QueuedRole, applications
 from nodecensus.discovery.jobs.pod_sets import PodSet, PodSets
@@ -21,7 +21,11 @@ from nodecensus.discovery.kube.kinds import (
     WORKLOAD_PRIORITIES,
 )
 from nodecensus.discovery.kube.kueue_workloads import QueuedWorkload
-from nodecensus.discovery.queueing.blockers import in_doubt, missing_priority_class
+from nodecensus.discovery.queueing.blockers import (
+    in_doubt,
+    missing_priority_class,
+    outside_limit_range,
+)
 from nodecensus.discovery.queueing.decision import QueueDecision
 from nodecensus.discovery.queueing.kueue import Kueue
 from nodecensus.discovery.queueing.topology import on_flavors
@@ -68,13 +72,15 @@ def _decide(kueue: Kueue, application: Application, trial: Trial) -> Iterator[_R
         trial.effort.spend(_STEPS_TO_DECIDE)
         decision = kueue.decide(workload)
         if obstacle := _before_quota(application, workload, trial):
-            is_worse = decision.state != "never"
+            is_worse = obstacle.is_permanent or decision.state != "never"
             decision = QueueDecision(workload, [obstacle], decision.queue) if is_worse else decision
         if run and (decision.causes or decision.victims or not _are_alike(run.decision, decision)):
             yield run
             run = None
         if decision.causes:
-            yield _Run(_for_all_copies(kueue, application, decision), application.copies - admitted)
+            if application.source.lifetime is not Lifetime.FINISHES:
+                decision = kueue.for_replicas(decision, application.copies)
+            yield _Run(decision, application.copies - admitted)
             return
         kueue.admit(decision)
         run = _Run(run.decision, run.copies + 1) if run else _Run(decision, 1)
@@ -92,31 +98,15 @@ def _before_quota(application: Application, workload: QueuedWorkload, trial: Tri
     refusals = (pod_set.refusal for role in application.roles for pod_set in role.pod_sets)
     for refusal in filter(None, refusals):
         if refusal.code is CauseCode.LIMIT_RANGE:  # Kueue checks that before it admits.
-            pods = Counted(sum(role.pods for role in application.roles), "pod")
-            return cause(
-                refusal.code, is_permanent=True, pods=pods, reason=Private(refusal.message)
-            )
+            return outside_limit_range(refusal.message)
+    if application.lacks_pods:
+        return in_doubt(workload, Words.PARTIAL_GROUP())
     return in_doubt(workload, Words.TOO_MANY_WORKLOADS()) if trial.effort.is_spent else None
 
 
 def _are_alike(one: QueueDecision, other: QueueDecision) -> bool:
     flavors = [decision.assignment and decision.assignment.flavors for decision in (one, other)]
     return flavors[0] == flavors[1] and one.pins == other.pins
-
-
-def _for_all_copies(
-    kueue: Kueue, application: Application, decision: QueueDecision
-) -> QueueDecision:
-    """Copies that never finish must all fit in the quota at once."""
-    copies, queue = application.copies, decision.queue
-    takes_turns = application.source.lifetime is Lifetime.FINISHES
-    if copies == 1 or takes_turns or decision.state != "waits" or queue is None:
-        return decision
-    if (most := kueue.most_at_once(queue, decision.workload, copies)) == copies:
-        return decision
-    facts = {"queue": queue.ref, "most": most, "replicas": Counted(copies, "replica")}
-    too_many = Cause(CauseCode.TOO_MANY_FOR_QUEUE, facts, is_permanent=True)
-    return replace(decision, causes=[too_many])
 
 
 def _changed_by(
@@ -130,7 +120,8 @@ def _changed_by(
         while left:
             decision, pods = shares.popleft()
             taken = min(pods, left)
-            parts.append(_after(decision, role.name, replace(pod_set, count=taken), cluster))
+            part, is_the_rest = replace(pod_set, count=taken), decision is not runs[0].decision
+            parts.append(_after(decision, role.name, part, cluster, is_the_rest))
             left -= taken
             if pods > taken:
                 shares.appendleft((decision, pods - taken))
@@ -138,13 +129,14 @@ def _changed_by(
     return changed
 
 
-def _after(decision: QueueDecision, name: str, pod_set: PodSet, cluster: Cluster) -> PodSet:
+def _after(
+    decision: QueueDecision, name: str, pod_set: PodSet, cluster: Cluster, is_the_rest: bool
+) -> PodSet:
     replica, state = pod_set.replica, decision.state
     if state in ("waits", "never"):
         code = CauseCode.QUEUE_QUOTA_USED_UP if state == "waits" else decision.causes[0].code
-        message = (
-            "Kueue would keep it waiting" if state == "waits" else "Kueue would never admit it"
-        )
+        verb = "keep {} waiting" if state == "waits" else "never admit {}"
+        message = "Kueue would " + verb.format("the rest" if is_the_rest else "it")
         return replace(pod_set, refusal=pod_set.refusal or Refusal(code, message))
     if decision.assignment is None:
         return replace(pod_set, replica=replace(replica, lacks_tolerations=True))

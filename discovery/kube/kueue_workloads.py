@@ -205,7 +205,7 @@ def slim_queued_workload(workload: WireQueuedWorkload) -> QueuedWorkload:
         requeue_at=unix_time(status.requeue_state.requeue_at),
         is_active=spec.active,
         is_evicted=evicted is not None,
-        is_admitted="Admitted" in holding,
+        is_admitted="Admitted" in holding and evicted is None,
         reservation=_reservation(status, holding.get("QuotaReserved")),
         pending_checks=tuple(one.name for one in status.admission_checks if one.state != "Ready"),
         is_counted=bool(counted),

@@ -33,16 +33,26 @@ def find_queue(queues: Queues, workload: QueuedWorkload) -> Queue | Cause:
     why_unknown = cluster.why_unknown(CLUSTER_QUEUES, local.cluster_queue)
     if spec is None and (not why_unknown or local.inactive_reason == "ClusterQueueDoesNotExist"):
         return _misconfigured(name, Words.DOES_NOT_EXIST())
-    if local.is_stopped:
-        return cause(CauseCode.QUEUE_STOPPED, queue=Words.LOCAL_QUEUE(name=own_queue(workload)))
     if spec is None:
-        return in_doubt(workload, why_unknown)
+        return hold_on(cluster, None, workload) or in_doubt(workload, why_unknown)
     if (queue := queues.by_name.get(spec.name)) is None:
         return _misconfigured(name, Words.COHORT_CYCLE())
-    return _by_namespace(queues, queue, workload) or why_inactive(cluster, queue) or queue
+    return _by_namespace(queues, queue, workload) or _fault_of(cluster, queue) or queue
 
 
-def why_inactive(cluster: Cluster, queue: Queue) -> Cause | None:
+def hold_on(cluster: Cluster, queue: Queue | None, workload: QueuedWorkload) -> Cause | None:
+    if cluster.all(LOCAL_QUEUES)[f"{workload.namespace}/{workload.local_queue}"].is_stopped:
+        return cause(CauseCode.QUEUE_STOPPED, queue=Words.LOCAL_QUEUE(name=own_queue(workload)))
+    if queue and queue.spec.is_stopped:
+        return cause(CauseCode.QUEUE_STOPPED, queue=Words.CLUSTER_QUEUE(name=queue.ref))
+    return None
+
+
+def is_active(cluster: Cluster, queue: Queue) -> bool:
+    return not queue.spec.is_stopped and not _fault_of(cluster, queue)
+
+
+def _fault_of(cluster: Cluster, queue: Queue) -> Cause | None:
     spec, checks = queue.spec, cluster.all(ADMISSION_CHECKS)
     flavors = [name for group in spec.groups for name in group.flavors]
     topologies = (flavor.topology for flavor in map(cluster.all(FLAVORS).get, flavors) if flavor)
@@ -57,9 +67,7 @@ def why_inactive(cluster: Cluster, queue: Queue) -> Cause | None:
         if not checks[name].is_active:
             ref = ObjectRef(ADMISSION_CHECKS.name, None, name)
             return _misconfigured(queue.ref, Words.CHECK_INACTIVE(name=ref))
-    if spec.is_stopped:
-        return cause(CauseCode.QUEUE_STOPPED, queue=Words.CLUSTER_QUEUE(name=queue.ref))
-    if spec.why_inactive is not None:
+    if spec.why_inactive is not None and not spec.is_stopped:
         return _misconfigured(queue.ref, Words.INACTIVE(message=Private(f": {spec.why_inactive}")))
     return None
 
@@ -73,6 +81,12 @@ def missing_priority_class(cluster: Cluster, name: str | None) -> Cause | None:
         is_permanent=True,
         name=Own(ObjectRef(WORKLOAD_PRIORITIES.name, None, name)),
         nearest=_nearest(name, known),
+    )
+
+
+def outside_limit_range(message: str) -> Cause:
+    return cause(
+        CauseCode.WORKLOAD_INADMISSIBLE, is_permanent=True, message=Private(f": {message}")
     )
 
 

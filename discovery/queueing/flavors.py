@@ -65,9 +65,9 @@ class FlavorAssigner:
         queue: Queue,
         workload: QueuedWorkload,
         topologies: Topologies,
-        when_unused: bool = False,
     ) -> None:
-        """With `when_unused`, all other jobs have finished. What doesn't fit then never will."""
+        """If `topologies` has empty nodes, the quota is taken to be unused as well."""
+        when_unused = topologies.when_empty
         self._queues, self._queue, self._workload = queues, queue, workload
         self._topologies, self._when_unused = topologies, when_unused
         self._account = queue.unused if when_unused else queue.account
@@ -88,6 +88,11 @@ class FlavorAssigner:
                     self._add(self._best_flavor(pod_set, group, own))
             if whole.grade.mode is Mode.NO:
                 break
+        needs = whole.topology_needs
+        if whole.grade.mode is Mode.FITS and needs[1:] and self._topologies.pins(needs) is None:
+            # Each pod set has room by itself, but they don't have room together.
+            whole.grade, whole.contested = Grade(Mode.NO_VICTIMS), set(whole.usage)
+            whole.obstacles.append(_topology_cause(needs[-1], None, self._when_unused))
         return whole
 
     def _add(self, part: Assignment) -> None:
@@ -144,16 +149,16 @@ class FlavorAssigner:
         option.grade = min(grades, key=self._rank)
         option.borrowing = max(grade.borrowing for grade in grades)
         # With an admission check, nodes may be ordered first, and Kueue looks at them afterwards.
-        if flavor.topology and not self._queue.spec.checks:
+        if flavor.topology and not self._queue.checks_on({flavor.name}):
             self._check_topology(TopologyNeed(pod_set, flavor), option)
         return option
 
     def _check_topology(self, need: TopologyNeed, option: Assignment) -> None:
         option.topology_needs.append(need)
-        if (room := self._topologies.room(need, self._when_unused)) < need.pod_set.count:
+        if (room := self._topologies.room(need)) < need.pod_set.count:
             option.grade = option.grade._replace(mode=min(option.grade.mode, Mode.NO_VICTIMS))
             option.contested.update(option.usage)
-            option.obstacles.append(topology_cause(need, room, self._when_unused))
+            option.obstacles.append(_topology_cause(need, room, self._when_unused))
 
     def _grade(self, key: FlavorResource, asked: int) -> Grade:
         account, usage = self._account, {key: asked}
@@ -203,7 +208,7 @@ def may_preempt_for(queue: Queue, key: FlavorResource, asked: int) -> bool:
     return account.lowest_with_room({key: asked}) in account.path[:-1]
 
 
-def topology_cause(need: TopologyNeed, room: int | None, when_empty: bool = False) -> Cause:
+def _topology_cause(need: TopologyNeed, room: int | None, when_empty: bool) -> Cause:
     """`room` is None if the pod set lacks room only beside the job's other pod sets."""
     level = need.pod_set.topology.required
     return cause(

@@ -12,14 +12,12 @@ from nodecensus.discovery.causes.phrases import Words
 from nodecensus.discovery.kube.kinds import ADMISSION_CHECKS
 from nodecensus.discovery.kube.kueue import Quota
 from nodecensus.discovery.kube.kueue_workloads import QueuedWorkload
-from nodecensus.discovery.queueing.blockers import find_queue, in_doubt, why_inactive
+from nodecensus.discovery.queueing.blockers import find_queue, hold_on, in_doubt, is_active
 from nodecensus.discovery.queueing.decision import QueueDecision
 from nodecensus.discovery.queueing.flavors import (
     Assignment,
     FlavorAssigner,
-    Grade,
     Mode,
-    topology_cause,
 )
 from nodecensus.discovery.queueing.preemption import Preemptor
 from nodecensus.discovery.queueing.queues import Queue, Queues, job_ref, place_in_queue
@@ -38,7 +36,8 @@ class Kueue:
 
     def __init__(self, trial: Trial) -> None:
         self.queues = Queues(trial.cluster, trial.before.time)
-        self.traces, self._topologies = Traces(trial.cluster), Topologies(trial)
+        self.traces = Traces(trial.cluster)
+        self._topologies, self._when_empty = Topologies(trial), Topologies(trial, when_empty=True)
         self._by_shape: dict[Hashable, QueueDecision] = {}
         self._found: dict[tuple[str, str], Queue | Cause] = {}
 
@@ -52,6 +51,8 @@ class Kueue:
         decision = self._by_quota(queue, workload)
         if decision.state == "never":
             return decision
+        if hold := hold_on(self.queues.cluster, queue, workload):
+            return QueueDecision(workload, [hold], queue)
         if why := self.traces.of_order(self.queues, queue, _fits_as_it_is(decision)):
             return replace(decision, causes=[in_doubt(workload, why), *decision.causes], victims=())
         return self._after_quota(queue, self._by_order(queue, decision))
@@ -61,13 +62,24 @@ class Kueue:
         assert decision.queue is not None
         assert decision.assignment is not None
         decision.queue.account.charge(decision.assignment.usage)
+        self._topologies.take(decision.assignment.topology_needs, decision.victims)
         self.queues.charge(decision.victims, -1)
         for queue in self.queues.by_name.values() if decision.victims else ():
             for victim in decision.victims:
                 queue.holders.pop(victim.key, None)
         self._by_shape.clear()
 
-    def most_at_once(self, queue: Queue, workload: QueuedWorkload, wanted: int) -> int:
+    def for_replicas(self, decision: QueueDecision, replicas: int) -> QueueDecision:
+        """`decision` is about one of some replicas that never finish, so all must fit at once."""
+        if replicas == 1 or decision.state != "waits" or (queue := decision.queue) is None:
+            return decision
+        if (most := self._most_at_once(queue, decision.workload, replicas)) == replicas:
+            return decision
+        facts = {"queue": queue.ref, "most": most, "replicas": Counted(replicas, "replica")}
+        too_many = Cause(CauseCode.TOO_MANY_FOR_QUEUE, facts, is_permanent=True)
+        return replace(decision, causes=[too_many])
+
+    def _most_at_once(self, queue: Queue, workload: QueuedWorkload, wanted: int) -> int:
         """Return how many such workloads the queue could hold, if nothing else used any quota."""
         charged: list[QuotaUse] = []
         while len(charged) < wanted:
@@ -106,10 +118,6 @@ class Kueue:
     def _at_one_size(self, queue: Queue, workload: QueuedWorkload) -> QueueDecision:
         assignment = self._assign(queue, workload)
         needs, victims = assignment.topology_needs, []
-        if assignment.grade.mode is Mode.FITS and self._topologies.pins(needs) is None:
-            # Each pod set has room by itself, but they don't have room together.
-            assignment.grade, assignment.contested = Grade(Mode.NO_VICTIMS), set(assignment.usage)
-            assignment.obstacles.append(topology_cause(needs[-1], None))
         if Mode.NO < assignment.grade.mode < Mode.FITS:
             usage, contested = assignment.usage, assignment.contested
             victims = Preemptor(self.queues, queue, workload, usage, contested).victims(
@@ -127,7 +135,8 @@ class Kueue:
     def _assign(
         self, queue: Queue, workload: QueuedWorkload, when_unused: bool = False
     ) -> Assignment:
-        return FlavorAssigner(self.queues, queue, workload, self._topologies, when_unused).assign()
+        topologies = self._when_empty if when_unused else self._topologies
+        return FlavorAssigner(self.queues, queue, workload, topologies).assign()
 
     def _by_order(self, queue: Queue, decision: QueueDecision) -> QueueDecision:
         workload, causes = decision.workload, list(decision.causes)
@@ -161,7 +170,7 @@ class Kueue:
             if not other.spec.is_strict or not other.waiting or can_take_it_back:
                 continue
             head = other.waiting[0]
-            if why_inactive(self.queues.cluster, other) or self.traces.of_requests(other, head):
+            if not is_active(self.queues.cluster, other) or self.traces.of_requests(other, head):
                 continue
             theirs = self._assign(other, head)
             turn = theirs.borrowing, place_in_queue(head)
@@ -181,11 +190,7 @@ class Kueue:
     def _after_quota(self, queue: Queue, decision: QueueDecision) -> QueueDecision:
         if (assignment := decision.assignment) is None:
             return decision
-        flavors = {key.flavor for key in assignment.usage}
-        rules = (
-            one for one in queue.spec.checks if not one.on_flavors or flavors & {*one.on_flavors}
-        )
-        if checks := [rule.name for rule in rules]:
+        if checks := queue.checks_on({key.flavor for key in assignment.usage}):
             return replace(decision, causes=[pending_checks(checks)])
         if why := self.traces.of_nodes(assignment):
             return replace(decision, causes=[in_doubt(decision.workload, why)])

@@ -3,7 +3,7 @@
 import bisect
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from typing import Literal
 
@@ -39,6 +39,11 @@ class Queue:
     def ref(self) -> Private:
         """A job names only its LocalQueue, so this name may be another team's."""
         return Private(ObjectRef(CLUSTER_QUEUES.name, None, self.name))
+
+    def checks_on(self, flavors: Set[str]) -> list[str]:
+        """Return the admission checks that a workload with these flavors must pass."""
+        rules = self.spec.checks
+        return [one.name for one in rules if not one.on_flavors or flavors & {*one.on_flavors}]
 
     def ahead_of(self, workload: QueuedWorkload) -> int:
         return bisect.bisect_left(self.waiting, place_in_queue(workload), key=place_in_queue)

@@ -1,22 +1,23 @@
 """Topology-aware scheduling. On a flavor that names a Topology, Kueue itself looks at the nodes."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.accelerators.node_info import allocatable
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import QUEUED_WORKLOADS, TOPOLOGIES
 from nodecensus.discovery.kube.kueue import ResourceFlavor
 from nodecensus.discovery.kube.kueue_workloads import QueuedPodSet, QueuedWorkload
+from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.kube.owners import Owner
 from nodecensus.discovery.kube.ownership import owners_of
 from nodecensus.discovery.kube.pod_spec import PodSpec
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.selector import Selector, selector_from_labels
 from nodecensus.discovery.kube.tolerations import untolerated
-from nodecensus.discovery.scheduling.placement import place
-from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.trial import Trial
 
 _OF_CONDITIONS = "node.kubernetes.io/"  # Such taints pass, as with a cordon or a restart.
@@ -27,66 +28,89 @@ class TopologyNeed(NamedTuple):
     flavor: ResourceFlavor
 
 
+_Taken = dict[str, Counter[str]]  # What pods that are not bound yet take, by node and resource.
+
+
 class Topologies:
-    def __init__(self, trial: Trial) -> None:
-        self._trial = trial
-        self._rooms: dict[tuple[TopologyNeed, bool], int] = {}
+    def __init__(self, trial: Trial, when_empty: bool = False) -> None:
+        """With `when_empty`, every node is ready, uncordoned and free."""
+        self._trial, self.when_empty = trial, when_empty
+        self._taken: _Taken = {}
+        self._rooms: dict[TopologyNeed, int] = {}
 
     def levels(self, flavor: ResourceFlavor) -> tuple[str, ...]:
         topology = self._trial.cluster.all(TOPOLOGIES).get(flavor.topology)
         return topology.levels if topology else ()
 
-    def room(self, need: TopologyNeed, when_empty: bool) -> int:
-        """Return how many of the pods the best domain holds, now or with all its nodes free."""
-        if (need, when_empty) not in self._rooms:
-            domains = self._domains(self._trial, need, when_empty).values()
-            self._rooms[need, when_empty] = max((sum(one.values()) for one in domains), default=0)
-        return self._rooms[need, when_empty]
+    def room(self, need: TopologyNeed) -> int:
+        """Return how many of the pods the best domain holds."""
+        if need not in self._rooms:
+            domains = self._domains(need, self._taken).values()
+            self._rooms[need] = max((sum(rooms.values()) for rooms in domains), default=0)
+        return self._rooms[need]
 
     def pins(
         self, needs: Sequence[TopologyNeed], evicted: Sequence[QueuedWorkload] = ()
     ) -> dict[str, Selector] | None:
         """Return the selector of each pod set's domain, or None if one of them finds no room."""
-        trial, pins = self._trial.fork(), {}
-        for pod in pods_of(trial, evicted) if needs else ():
-            trial.evict(pod)
+        return self._place(needs, evicted, dict(self._taken)) if needs else {}
+
+    def take(self, needs: Sequence[TopologyNeed], evicted: Sequence[QueuedWorkload]) -> None:
+        """Give these pod sets their room, so that later ones don't get it."""
+        self._place(needs, evicted, self._taken)
+        self._rooms.clear()
+
+    def _place(
+        self, needs: Sequence[TopologyNeed], evicted: Sequence[QueuedWorkload], taken: _Taken
+    ) -> dict[str, Selector] | None:
+        def add(node: str, spec: PodSpec, pods: int) -> None:
+            taken[node] = Counter(taken.get(node))
+            taken[node].update({name: amount * pods for name, amount in _needs(spec).items()})
+
+        for pod in pods_of(self._trial, evicted):
+            add(pod.node or "", pod.spec, -1)
+        pins = {}
         for need in needs:
-            count, domains = need.pod_set.count, self._domains(trial, need, when_empty=False)
-            holding = [pin for pin, rooms in domains.items() if sum(rooms.values()) >= count]
-            if not holding:
+            left, domains = need.pod_set.count, self._domains(need, taken)
+            sizes = {pin: sum(rooms.values()) for pin, rooms in domains.items()}
+            if not (holding := [pin for pin, size in sizes.items() if size >= left]):
                 return None
-            pin = min(holding, key=lambda pin: (sum(domains[pin].values()), str(pin)))
-            place(trial, domains[pin], _replica(need), count)
-            pins[need.pod_set.name] = pin
+            pins[need.pod_set.name] = pin = min(holding, key=lambda pin: (sizes[pin], str(pin)))
+            for node, room in sorted(domains[pin].items(), key=lambda pair: pair[1]):
+                add(node, need.pod_set.spec, min(room, left))
+                left -= min(room, left)
         return pins
 
-    def _domains(
-        self, trial: Trial, need: TopologyNeed, when_empty: bool
-    ) -> dict[Selector, dict[str, int]]:
-        """Return the room on each node of each domain. Racks of one name in two blocks are two."""
-        replica, levels = _replica(need), self.levels(need.flavor)
-        required, tolerations = need.pod_set.topology.required, replica.spec.tolerations
+    def _domains(self, need: TopologyNeed, taken: _Taken) -> dict[Selector, dict[str, int]]:
+        """Return the room on each node of each domain. Kueue ignores pod affinity and volumes."""
+        spec, levels = on_flavors(need.pod_set.spec, [need.flavor]), self.levels(need.flavor)
+        required, needs = need.pod_set.topology.required, _needs(spec).items()
+        # Racks of one name in two blocks are two racks.
         bounding = levels[: levels.index(required) + 1] if required in levels else ()
         domains: dict[Selector, dict[str, int]] = {}
-        trial.effort.spend(len(trial.nodes))
-        for state in trial.states(trial.nodes):
+        self._trial.effort.spend(len(self._trial.nodes))
+        for state in self._trial.states(self._trial.nodes):
             node = state.node
-            if not replica.spec.selects_node(node) or any(key not in node.labels for key in levels):
-                continue
-            lasting = (taint for taint in node.taints if not taint.key.startswith(_OF_CONDITIONS))
-            if when_empty:
-                room = 0 if untolerated(lasting, tolerations) else replica.most_on_empty(state)
-            elif (
-                node.ready and not node.unschedulable and not untolerated(node.taints, tolerations)
-            ):
-                needs, left = {**replica.spec.requests, "pods": 1}, state.unrequested or {}
-                room = min(left.get(name, 0) // amount for name, amount in needs.items())
-            else:
-                continue
-            if room > 0:
-                pin = selector_from_labels({key: node.labels[key] for key in bounding})
-                domains.setdefault(pin, {})[node.name] = room
+            if self._may_use(node, spec) and all(key in node.labels for key in levels):
+                has = allocatable(node) if self.when_empty else state.unrequested or {}
+                gone: Mapping[str, int] = taken.get(node.name, {})
+                room = min((has.get(name, 0) - gone.get(name, 0)) // one for name, one in needs)
+                if room > 0:
+                    pin = selector_from_labels({key: node.labels[key] for key in bounding})
+                    domains.setdefault(pin, {})[node.name] = room
         return domains
+
+    def _may_use(self, node: Node, spec: PodSpec) -> bool:
+        taints = node.taints
+        if self.when_empty:
+            taints = tuple(taint for taint in taints if not taint.key.startswith(_OF_CONDITIONS))
+        elif node.unschedulable or not node.ready:
+            return False
+        return spec.selects_node(node) and not untolerated(taints, spec.tolerations)
+
+
+def _needs(spec: PodSpec) -> dict[str, int]:
+    return {**spec.requests, "pods": 1}
 
 
 def on_flavors(spec: PodSpec, flavors: Iterable[ResourceFlavor]) -> PodSpec:
@@ -103,10 +127,15 @@ def on_flavors(spec: PodSpec, flavors: Iterable[ResourceFlavor]) -> PodSpec:
 
 def pods_of(trial: Trial, workloads: Iterable[QueuedWorkload]) -> list[Pod]:
     """Return the bound pods of the jobs that these Workloads stand for."""
-    owners = [(one.namespace, owner) for one in workloads for owner in one.owners]
+    owners = [(one.namespace, owner) for one in workloads for owner in _owners_of_its_pods(one)]
     by_owner = trial.derived(_bound_pods_by_owner) if owners else {}
     pods = (pod for owner in owners for pod in by_owner.get(owner, ()))
     return list({pod.key: pod for pod in pods if pod.node in trial.nodes}.values())
+
+
+def _owners_of_its_pods(workload: QueuedWorkload) -> Sequence[Owner]:
+    """A LeaderWorkerSet owns the Workloads of all its groups, and the pods only their own."""
+    return [owner for owner in workload.owners if owner.kind == "Pod"] or workload.owners
 
 
 def _bound_pods_by_owner(cluster: Cluster) -> dict[tuple[str, Owner], list[Pod]]:
@@ -116,9 +145,3 @@ def _bound_pods_by_owner(cluster: Cluster) -> dict[tuple[str, Owner], list[Pod]]
         for owner in owners_of(cluster, pod):
             by_owner.setdefault((pod.namespace, owner), []).append(pod)
     return by_owner
-
-
-def _replica(need: TopologyNeed) -> PodInfo:
-    """Kueue ignores pod affinity, spread, ports and volumes."""
-    spec = on_flavors(need.pod_set.spec, [need.flavor])
-    return PodInfo(PodSpec(spec.requests, spec.tolerations, spec.node_selector, spec.node_affinity))

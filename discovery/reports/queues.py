@@ -18,8 +18,9 @@ from nodecensus.discovery.kube.kinds import (
 )
 from nodecensus.discovery.kube.kueue import FlavorResource
 from nodecensus.discovery.kube.selector import selector_from_labels, selects
-from nodecensus.discovery.queueing.blockers import why_inactive
-from nodecensus.discovery.queueing.queues import Queues
+from nodecensus.discovery.queueing.blockers import is_active
+from nodecensus.discovery.queueing.queues import Queue, Queues
+from nodecensus.discovery.queueing.quota_tree import Account
 from nodecensus.errors import UnknownUsageError
 
 
@@ -44,8 +45,10 @@ def queue_quotas(state: ClusterState, shows_names: bool) -> list[QueueQuota]:
         raise UnknownUsageError(f"the queues are unknown: {cluster.why_unknown(CLUSTER_QUEUES)}")
     sees_cohorts = not cluster.why_unknown(COHORTS) and not cluster.why_unknown(CLUSTER_QUEUES)
     sees_workloads = cluster.knows(QUEUED_WORKLOADS) and cluster.knows(LOCAL_QUEUES)
-    for name, queue in sorted(Queues(cluster, state.time).by_name.items()):
-        account, spec, is_inactive = queue.account, queue.spec, why_inactive(cluster, queue)
+    in_a_tree = Queues(cluster, state.time).by_name  # This lacks those whose cohorts form a cycle.
+    for name, spec in sorted(cluster.all(CLUSTER_QUEUES).items()):
+        queue = in_a_tree.get(name) or Queue(spec, *[Account(name, spec.quotas)] * 2)
+        account, can_admit = queue.account, name in in_a_tree and is_active(cluster, queue)
         for key in (key for key in spec.quotas if _is_accelerator(state, key.resource)):
             free = max(account.free(key), 0) if sees_cohorts or not spec.parent else None
             rows.append(
@@ -57,7 +60,7 @@ def queue_quotas(state: ClusterState, shows_names: bool) -> list[QueueQuota]:
                     nominal=account.total[key],
                     used=account.used[key],
                     borrowed=max(account.used[key] - account.total[key], 0),
-                    can_get=0 if is_inactive else free,
+                    can_get=free if can_admit else 0,
                     waiting=len(queue.waiting) + queue.set_aside
                     if sees_workloads
                     else spec.waiting,

@@ -25,7 +25,7 @@ _SUMMARIES = {
     "nodes": "Show the accelerators on each node.",
     "pending": "Show the workloads that wait for accelerators.",
     "problems": "Show what is out of order on the accelerator nodes.",
-    "queues": "Show each Kueue queue's quota, its use, and what it could still get.",
+    "queues": "Show the quota of each of Kueue's queues, and its use.",
     "repl": "Open a Python prompt on the cache.",
     "run": "Run the controller, which keeps every node's labels right.",
     "serve": "Serve these answers over HTTP, with a page.",

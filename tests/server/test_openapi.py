@@ -16,7 +16,7 @@ def test_seeded_requests_find_no_500_and_no_answer_that_is_not_described(server,
     )
     done = subprocess.run([*command, *flags], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
-    assert "Tested: 11" in done.stdout
+    assert "Tested: 12" in done.stdout
 
 
 def test_the_example_of_a_manifest_is_one(server):

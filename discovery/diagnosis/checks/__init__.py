@@ -60,7 +60,7 @@ def diagnose(inquiry: Inquiry) -> list[Cause]:
     for check in CHECKS:
         inquiry.causes += list(check(inquiry))
         if inquiry.has("gated"):  # A queue may still change the pods, so we can't judge them yet.
-            break
+            return sorted(inquiry.causes, key=lambda cause: not cause.is_permanent)
     causes = sorted(inquiry.causes, key=_rank)
     if inquiry.has("move"):  # The job can then run without the repair.
         causes.sort(key=lambda cause: cause.verdict == "broken")

@@ -2,29 +2,43 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from nodecensus.discovery.autoscaling.wishes import ANYTHING
+from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
 from nodecensus.discovery.causes.facts import Private, in_utc
 from nodecensus.discovery.causes.phrases import Words
-from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.diagnosis.checks import never_fits
+from nodecensus.discovery.diagnosis.inquiry import Inquiry, Workbench
 from nodecensus.discovery.diagnosis.references import pod_refs
+from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus
+from nodecensus.discovery.jobs.admit import replica_of
+from nodecensus.discovery.jobs.pod_sets import PodSet, PodSetRef, PodSets
 from nodecensus.discovery.kube.kinds import QUEUED_WORKLOADS
 from nodecensus.discovery.kube.kueue import PRIORITY_LABEL, QUEUE_LABEL
 from nodecensus.discovery.kube.kueue_workloads import QueuedWorkload
-from nodecensus.discovery.queueing.blockers import find_queue, in_doubt, missing_priority_class
+from nodecensus.discovery.kube.pod_spec import PodSpec
+from nodecensus.discovery.queueing.blockers import (
+    find_queue,
+    in_doubt,
+    missing_priority_class,
+    outside_limit_range,
+)
+from nodecensus.discovery.queueing.decision import QueueDecision
 from nodecensus.discovery.queueing.kueue import Kueue, pending_checks
 from nodecensus.discovery.queueing.queues import job_ref, place_in_queue
+from nodecensus.discovery.workloads.roles import Lifetime
 
 
 def check(inquiry: Inquiry) -> Iterable[Cause]:
     if (status := inquiry.status) is None:
         held = (one for one in inquiry.job.decisions if one.state in ("waits", "never"))
-        return [found for decision in held for found in decision.causes]
+        return [found for decision in held for found in _with_the_nodes(inquiry, decision)]
     gated = [pod for pod in status.waiting if pod.spec.has_scheduling_gates]
     is_suspended = status.missing is not None and status.missing.is_suspended
     if not (gated or is_suspended or (status.unadmitted and not status.pods)):
         return ()
     if status.unadmitted:
-        return _of_workload(inquiry.workbench.kueue, min(status.unadmitted, key=place_in_queue))
+        return _of_workload(inquiry, status)
     labels = {
         **(gated[0].labels if gated else {}),
         **(status.stored.labels if status.stored else {}),
@@ -36,20 +50,55 @@ def check(inquiry: Inquiry) -> Iterable[Cause]:
     return [cause(CauseCode.SCHEDULING_GATE, pods=pod_refs(gated))]
 
 
-def _of_workload(kueue: Kueue, workload: QueuedWorkload) -> Sequence[Cause]:
+def _of_workload(inquiry: Inquiry, status: WorkloadStatus) -> Sequence[Cause]:
+    kueue, workload = inquiry.workbench.kueue, min(status.unadmitted, key=place_in_queue)
     if not workload.is_active:
         return [cause(CauseCode.WORKLOAD_DEACTIVATED, is_permanent=True)]
     if workload.reservation:
-        checks = workload.pending_checks
-        return [pending_checks(checks) if checks else in_doubt(workload, Words.IS_DUE())]
+        if workload.pending_checks and not workload.is_evicted:
+            return [pending_checks(workload.pending_checks)]
+        return [in_doubt(workload, Words.IS_EVICTING() if workload.is_evicted else Words.IS_DUE())]
+    if said := next((one for one in workload.said if "LimitRange" in one.message), None):
+        return [outside_limit_range(said.message)]
     decision = kueue.decide(workload)
+    if status.lifetime is not Lifetime.FINISHES and not status.old_pods:
+        replicas = sum(
+            other.pod_sets[0].spec == workload.pod_sets[0].spec for other in status.queued
+        )
+        decision = kueue.for_replicas(decision, replicas)
     if workload.requeue_at and kueue.queues.is_backing_off(workload) and decision.state != "never":
         return [cause(CauseCode.QUEUE_BACKOFF, time=in_utc(workload.requeue_at))]
     if decision.victims:
         victims = Private(tuple(map(job_ref, decision.victims)))
         return [in_doubt(workload, Words.IS_PREEMPTING(victims=victims))]
     is_due = not decision.causes or decision.causes[0].code is CauseCode.ADMISSION_CHECK
-    return [in_doubt(workload, Words.IS_DUE())] if is_due else decision.causes
+    return [in_doubt(workload, Words.IS_DUE())] if is_due else _with_the_nodes(inquiry, decision)
+
+
+def _with_the_nodes(inquiry: Inquiry, decision: QueueDecision) -> Sequence[Cause]:
+    """Waiting for quota doesn't help if no node could ever take one of the pods."""
+    if decision.state != "waits" or decision.queue is None or decision.queue.spec.checks:
+        return decision.causes
+    workbench = inquiry.workbench
+    for spec in (pod_set.spec for pod_set in decision.workload.pod_sets if pod_set.count):
+        # Its flavor is not known yet, and any taint may be one that a flavor tolerates.
+        bare = PodSpec(spec.requests, ANYTHING.tolerations, spec.node_selector, spec.node_affinity)
+        if bare not in workbench.lasting_causes:
+            workbench.lasting_causes[bare] = _why_no_node_ever(workbench, bare)
+        if lasting := workbench.lasting_causes[bare]:
+            return [*lasting, *decision.causes]
+    return decision.causes
+
+
+def _why_no_node_ever(workbench: Workbench, spec: PodSpec) -> list[Cause]:
+    trial, caveats = workbench.trial, Caveats()
+    replica = replica_of(spec, "", {}, trial.cluster, caveats)
+    states = trial.before.states.values()
+    if any(replica.most_on_empty(state) and spec.selects_node(state.node) for state in states):
+        return []
+    job = PodSets(trial.fork(), [PodSet(PodSetRef(), replica, 1)], caveats)
+    causes = never_fits.check(Inquiry(lambda: job, workbench))
+    return [found for found in causes if found.is_permanent]
 
 
 def _without_a_workload(kueue: Kueue, namespace: str, labels: Mapping[str, str]) -> Cause:

@@ -15,7 +15,7 @@ from nodecensus.views.sorting import row_order
 @click.command()
 @reads_or_asks
 def queues(reading: Reading) -> None:
-    """Show each Kueue queue's quota, its use, and what it could still get."""
+    """Show the quota of each of Kueue's queues, and its use."""
     document = reading.ask(QueuesQuestion())
     if reading.output == "name" and any(row.name is None for row in document.queues):
         raise InputError("-o name needs a server that runs with --show-names")

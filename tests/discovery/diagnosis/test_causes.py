@@ -25,6 +25,7 @@ from tests.support.cases import ROOT
 from tests.support.crowds import owned
 from tests.support.objects import HOST, ZONE, with_metadata, with_spec
 from tests.support.placing import running, wanted, zoned
+from tests.support.queue_causes import QUEUE_CASES
 
 NODES = [*zoned("a b", 4), node("cpu", labels={HOST: "cpu", ZONE: "c"})]
 FULL = [running(name, "hush", limits={GPU: "4"}) for name in "ab"]
@@ -235,6 +236,7 @@ CASES = {
         [node("n", labels={"cloud.google.com/gke-nodepool": "nap-1"}), unscheduled()],
         *("unknown", "unknown", "auto-provisioning"),
     ),
+    **QUEUE_CASES,
 }
 # A job that is not submitted has no events and no NodeClaims.
 NOT_IN_FIT = (
@@ -285,7 +287,8 @@ def test_the_config_files_causes(code):
 
 def test_every_code_has_a_case_and_a_row_in_the_manual():
     codes, of_nodes = set(map(str, CauseCode)), [case[1] for case in FOUND.values()]
-    assert codes == {*CASES, *ONLY_IN_FIT, *of_nodes, "not-judged", "nodes-unseen"}
+    elsewhere = "not-judged", "nodes-unseen", "queue-preempts", "too-many-for-queue"
+    assert codes == {*CASES, *ONLY_IN_FIT, *of_nodes, *elsewhere}
     rows = re.findall(
         r"^\| `([a-z-]+)` \| [^|]+ \| [^|]+ \|$", (ROOT / "docs/causes.md").read_text(), re.M
     )
