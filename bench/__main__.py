@@ -4,7 +4,17 @@ from pathlib import Path
 import click
 
 import nodecensus
-from bench import add_ons, backlog, controllers, diagnosis, offline, reads, scheduling, serving
+from bench import (
+    add_ons,
+    backlog,
+    controllers,
+    diagnosis,
+    offline,
+    questions,
+    reads,
+    scheduling,
+    serving,
+)
 from bench.report import Report
 from bench.stage import Stage
 from nodecensus.sandbox.control_plane import open_sandbox
@@ -29,6 +39,7 @@ def main(size_name: str, out: Path) -> None:
         compileall.compile_dir(folder, quiet=1)  # As an installation would have.
     offline.rules(report, nodes)
     offline.dumps(report, nodes, rounds)
+    questions.beside_summary(report, nodes / SIZES["full"]["nodes"], rounds)
     with open_sandbox() as sandbox:
         remark(f"loading {nodes:,} nodes")
         stage = Stage(sandbox, nodes)

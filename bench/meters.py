@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -37,13 +38,31 @@ def seconds(work: Callable[[], object]) -> float:
 
 def run_command(command: Sequence[object]) -> tuple[float, float]:
     """Return a command's wall seconds and peak MiB."""
-    started, peak = time.perf_counter(), 0.0
+    started = time.perf_counter()
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
-        # A child's rusage starts from its parent's peak, so its own is read while it lives.
-        while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
-            with contextlib.suppress(IndexError):  # It is exiting.
-                peak = memory_mib(process.pid)
-            time.sleep(0.004)
+        peak = _peak_until_exit(process.pid)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return time.perf_counter() - started, peak
+
+
+def cpu_of_command(command: Sequence[object]) -> tuple[float, float, bytes]:
+    """Return a command's CPU seconds, peak MiB and output. It may exit 1, which answers "no"."""
+    with tempfile.TemporaryFile() as output:
+        with subprocess.Popen(list(map(str, command)), stdout=output) as process:
+            peak = _peak_until_exit(process.pid)
+            cpu = cpu_seconds(process.pid)
+        if process.returncode not in (0, 1):
+            raise subprocess.CalledProcessError(process.returncode, process.args)
+        output.seek(0)
+        return cpu, peak, output.read()
+
+
+def _peak_until_exit(pid: int) -> float:
+    """A child's rusage starts from its parent's peak, so its own is read while it lives."""
+    peak = 0.0
+    while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+        with contextlib.suppress(IndexError):  # It is exiting.
+            peak = memory_mib(pid)
+        time.sleep(0.004)
+    return peak

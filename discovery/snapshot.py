@@ -1,44 +1,49 @@
-"""A cluster's accelerators as last seen, and the questions that can be asked of it."""
+"""A cluster's accelerators as last seen, and the questions that can be asked of it.
+
+Each question imports its own code when it is first asked. So the labeler, which asks none, starts
+without loading the scheduler's rules and all that builds on them.
+"""
+
+from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter, device_filter
 from nodecensus.discovery.accelerators.node_info import Accelerator, NodeInfo, NodeState, node_usage
 from nodecensus.discovery.accelerators.rows import UnitKind
-from nodecensus.discovery.autoscaling.added_nodes import with_added_nodes
-from nodecensus.discovery.autoscaling.headroom import AddableDevices, headroom
+from nodecensus.discovery.basics.effort import MOST_STEPS, Effort
 from nodecensus.discovery.basics.frozen import FrozenDict
-from nodecensus.discovery.causes.wording import Audience, Wording
 from nodecensus.discovery.cluster_state import ClusterState
-from nodecensus.discovery.diagnosis.fit import Fit, fit
-from nodecensus.discovery.diagnosis.make_room import make_room_for, make_room_for_job
-from nodecensus.discovery.diagnosis.pending import Waiting, pending
-from nodecensus.discovery.diagnosis.why import Why, why
-from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import NODES, PODS
 from nodecensus.discovery.kube.selector import NodeSelector, Selector, selects
 from nodecensus.discovery.kube.wire import unix_time
-from nodecensus.discovery.moves.drain import empty_nodes, nodes_to_empty
-from nodecensus.discovery.moves.plan import Plan
 from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.narrowing import held_in, with_only
-from nodecensus.discovery.reports.problems import Problem, problems
-from nodecensus.discovery.reports.queues import QueueQuota, oversold_flavors, queue_quotas
 from nodecensus.discovery.reports.summary import Summary, summarize
 from nodecensus.discovery.reports.usage import usage_by
-from nodecensus.discovery.scheduling.pod_info import Quantity
-from nodecensus.discovery.scheduling.trial import MOST_STEPS, Effort
-from nodecensus.discovery.tenants.grants import Grant, Limiter, Request, grant
-from nodecensus.discovery.tenants.shares import TenantShare, tenant_shares
-from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.errors import InputError, UnknownUsageError
+
+if TYPE_CHECKING:
+    from nodecensus.discovery.accelerators.addable import AddableDevices
+    from nodecensus.discovery.causes.wording import Audience, Wording
+    from nodecensus.discovery.diagnosis.fit import Fit
+    from nodecensus.discovery.diagnosis.pending import Waiting
+    from nodecensus.discovery.diagnosis.why import Why
+    from nodecensus.discovery.jobs.fit_request import FitRequest
+    from nodecensus.discovery.moves.plan import Plan
+    from nodecensus.discovery.reports.problems import Problem
+    from nodecensus.discovery.reports.queues import QueueQuota
+    from nodecensus.discovery.scheduling.pod_info import Quantity
+    from nodecensus.discovery.tenants.grants import Grant, Limiter, Request
+    from nodecensus.discovery.tenants.shares import TenantShare
+    from nodecensus.discovery.workloads.client_models import Manifest
 
 AddedNodes = Mapping[str, int] | None
 
@@ -105,16 +110,17 @@ class Snapshot:
         `memory` override that pod's requests.
         """
         snapshot = with_more_nodes(self, add_nodes)
-        state = snapshot._state
-        totals = summarize(state.selected.values(), TypicalPods(state, cpu, memory))
+        totals = model_totals(snapshot, cpu, memory)
         return replace(totals, can_add=headroom_of(snapshot, DeviceFilter()))
 
     def tenants(self) -> dict[str, dict[str, TenantShare]]:
         """Return each tenant's pool, use and quota per model."""
+        from nodecensus.discovery.tenants.shares import tenant_shares
+
         self._require_usage()
         return tenant_shares(self._whole_state())
 
-    def for_namespace(self, namespace: str) -> "Snapshot":
+    def for_namespace(self, namespace: str) -> Snapshot:
         """Return a snapshot of the namespace's node pool. Usage includes other namespaces."""
         pool = on_nodes(self, self._state.config.tenant(namespace).pool())
         return replace(pool, _tenant_view=_TenantView(namespace, self._whole_state()))
@@ -143,6 +149,7 @@ class Snapshot:
         `pod` is a dict or a model of the official client, or a list of them. `add_nodes` maps a
         node or an instance type to a number of empty nodes to answer with.
         """
+
         fit_request = self._fit_request(
             model=model,
             count=count,
@@ -159,10 +166,13 @@ class Snapshot:
             within=within,
             extended_resource_toleration=extended_resource_toleration,
         )
-        return answer_fit(with_more_nodes(self, add_nodes), fit_request)
+        return answer_fit(with_more_nodes(self, add_nodes), fit_request, MOST_STEPS)
 
     def why(self, name: str, namespace: str | None = None) -> Why:
         """Say why a pod, or a workload given as KIND/NAME, is not running."""
+        from nodecensus.discovery.causes.wording import Audience
+        from nodecensus.discovery.diagnosis.why import why
+
         # A user who may not read the nodes gets what the workload's own namespace shows.
         if not self._state.cluster.is_unavailable(NODES):
             self._require_usage()
@@ -177,6 +187,9 @@ class Snapshot:
 
         With `add_nodes`, they take the room in turn, so that those which fit can all start.
         """
+        from nodecensus.discovery.causes.wording import Audience
+        from nodecensus.discovery.diagnosis.pending import pending
+
         self._require_usage()
         if namespace is None and self._tenant_view:
             namespace = self._tenant_view.namespace
@@ -185,10 +198,15 @@ class Snapshot:
 
     def problems(self) -> list[Problem]:
         """Return what is out of order on the nodes that have accelerator hardware."""
+        from nodecensus.discovery.causes.wording import Audience
+        from nodecensus.discovery.reports.problems import problems
+
         return problems(self._timed_state(), self._wording(Audience.ANYONE))
 
     def queues(self) -> list[QueueQuota]:
         """Return each ClusterQueue's quota of each accelerator, or raise UnknownUsageError."""
+        from nodecensus.discovery.reports.queues import queue_quotas
+
         return queue_quotas(self._timed_state(), self._shows_names)
 
     def make_room(
@@ -204,6 +222,10 @@ class Snapshot:
         Give the job as `name` (POD or KIND/NAME) or with the arguments of `fit`. To empty nodes,
         give `node`, or `node_selector` without a job.
         """
+        from nodecensus.discovery.causes.wording import Audience
+        from nodecensus.discovery.diagnosis.make_room import make_room_for
+        from nodecensus.discovery.moves.drain import empty_nodes, nodes_to_empty
+
         selector = (
             fit_request.pop("node_selector") if fit_request.keys() == {"node_selector"} else None
         )
@@ -221,10 +243,14 @@ class Snapshot:
 
     def grant(self, requests: Iterable[Request], limiters: Sequence[Limiter] = ()) -> list[Grant]:
         """Answer requests in order, each grant counting against those that follow."""
+        from nodecensus.discovery.tenants.grants import grant
+
         self._require_usage()
         return grant(self._state, requests, limiters)
 
     def _fit_request(self, namespace: str | None, **arguments: Any) -> FitRequest:
+        from nodecensus.discovery.jobs.fit_request import FitRequest
+
         if not namespace and self._tenant_view:
             namespace = self._tenant_view.namespace
         devices = (arguments.pop(name, None) for name in ("model", "family", "min_memory", "kind"))
@@ -241,6 +267,8 @@ class Snapshot:
         return given or (view.namespace if view else self._state.default_namespace)
 
     def _wording(self, audience_without_names: Audience) -> Wording:
+        from nodecensus.discovery.causes.wording import Audience, Wording
+
         return Wording(Audience.ADMINISTRATOR if self._shows_names else audience_without_names)
 
     def _timed_state(self) -> ClusterState:
@@ -263,29 +291,48 @@ def pods_are_forbidden(snapshot: Snapshot) -> bool:
     return isinstance(coverage, Unavailable) and coverage.is_forbidden
 
 
-def answer_fit(snapshot: Snapshot, request: FitRequest, steps: int = MOST_STEPS) -> Fit:
+def answer_fit(snapshot: Snapshot, request: FitRequest, steps: int) -> Fit:
     """Like `Snapshot.fit`, but for a request that is already parsed."""
+    from nodecensus.discovery.causes.wording import Audience
+    from nodecensus.discovery.diagnosis.fit import fit
+
     job = request.job(snapshot._timed_state(), Effort(steps))
     snapshot._require_usage()
     return fit(job, snapshot._wording(Audience.OWNER))
 
 
 def make_room_for_request(snapshot: Snapshot, request: FitRequest) -> Plan:
+    from nodecensus.discovery.causes.wording import Audience
+    from nodecensus.discovery.diagnosis.make_room import make_room_for_job
+
     snapshot._require_usage()
     return make_room_for_job(
         request.job(snapshot._timed_state()), snapshot._wording(Audience.OWNER)
     )
 
 
+def model_totals(snapshot: Snapshot, cpu: Quantity = None, memory: Quantity = None) -> Summary:
+    """Like `Snapshot.summary`, but without what autoscalers may add."""
+    state = snapshot._state
+    return summarize(state.selected.values(), TypicalPods(state, cpu, memory))
+
+
 def headroom_of(snapshot: Snapshot, wanted: DeviceFilter) -> tuple[AddableDevices, ...]:
+    from nodecensus.discovery.autoscaling.headroom import headroom
+    from nodecensus.discovery.causes.wording import Audience
+
     return headroom(snapshot._timed_state(), wanted, snapshot._wording(Audience.ANYONE))
 
 
 def quota_warnings(snapshot: Snapshot) -> list[str]:
+    from nodecensus.discovery.reports.queues import oversold_flavors
+
     return list(oversold_flavors(snapshot._timed_state()))
 
 
 def with_more_nodes(snapshot: Snapshot, add_nodes: AddedNodes) -> Snapshot:
+    from nodecensus.discovery.autoscaling.added_nodes import with_added_nodes
+
     if add_nodes is None or add_nodes == {}:
         return snapshot
     state = with_added_nodes(snapshot._state, add_nodes)

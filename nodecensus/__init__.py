@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from nodecensus.discovery.accelerators.addable import AddableDevices
     from nodecensus.discovery.accelerators.node_info import Accelerator, NodeInfo
-    from nodecensus.discovery.autoscaling.headroom import AddableDevices
     from nodecensus.discovery.autoscaling.scale_up import PoolScaleUp, ScaleUp
     from nodecensus.discovery.causes.facts import ObjectRef
     from nodecensus.discovery.causes.wording import CauseReport
@@ -83,7 +83,7 @@ __all__ = [
 _HOMES = {
     "library.awaitable": ("Discovery", "open_discovery"),
     "library.blocking": ("BlockingDiscovery", "connect"),
-    "discovery.autoscaling.headroom": ("AddableDevices",),
+    "discovery.accelerators.addable": ("AddableDevices",),
     "discovery.autoscaling.scale_up": ("PoolScaleUp", "ScaleUp"),
     "discovery.causes.facts": ("ObjectRef",),
     "discovery.causes.wording": ("CauseReport",),

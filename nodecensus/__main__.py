@@ -1,5 +1,6 @@
 """The program's entry point."""
 
+import gc
 import signal
 
 
@@ -7,6 +8,9 @@ def main() -> None:
     # Before the slow imports: as PID 1 we would lose a SIGTERM that came before its handler.
     # `cli.exits.handle_signals` lets both through once the command is known.
     signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGTERM, signal.SIGINT))
+    # Imports and a first list make very many objects that stay. By default, Python would search
+    # them for garbage after every 700.
+    gc.set_threshold(50_000)
     from nodecensus import cli
 
     cli.main()

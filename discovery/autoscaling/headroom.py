@@ -3,8 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
+from nodecensus.discovery.accelerators.addable import AddableDevices
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.autoscaling.autoscalers import Autoscalers
 from nodecensus.discovery.autoscaling.pools import NODE_COUNT, charge_of
@@ -16,17 +16,6 @@ from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.pod_spec import PodSpec
 from nodecensus.discovery.kube.selector import Selector
 from nodecensus.discovery.scheduling.pod_info import Devices, PodInfo
-
-
-@dataclass(frozen=True, slots=True)
-class AddableDevices:
-    """The families of one pool share its limits, so their figures can't be added up."""
-
-    family: str | None  # The model, if it has no family. None if we don't know what can come.
-    devices: int | None  # None if there is no limit, or if we don't know.
-    is_unlimited: bool
-    pools: tuple[str, ...]
-    why_unknown: str | None = None
 
 
 def headroom(

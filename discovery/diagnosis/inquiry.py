@@ -25,6 +25,7 @@ from nodecensus.discovery.kube.pod_spec import PodSpec
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.selector import Selector, selects
 from nodecensus.discovery.moves.evictability import Evictability
+from nodecensus.discovery.moves.memory import MoveMemory
 from nodecensus.discovery.queueing.kueue import Kueue
 from nodecensus.discovery.scheduling.filters.node_unschedulable import CORDON
 from nodecensus.discovery.scheduling.trial import Trial
@@ -43,8 +44,8 @@ class Workbench:
         self._mended: dict[Hashable, tuple[Node, ...]] = {}
 
     @cached_property
-    def evictability(self) -> Evictability:
-        return Evictability(self.trial)
+    def moves(self) -> MoveMemory:
+        return MoveMemory(Evictability(self.trial))
 
     @cached_property
     def autoscalers(self) -> Autoscalers:
@@ -131,13 +132,13 @@ class Inquiry:
         workbench: Workbench,
         status: WorkloadStatus | None = None,
         memo: dict[object, Any] | None = None,
-        may_search_moves: bool = False,
+        steps_for_moves: int = 0,
     ) -> None:
         """`status` describes the workload in the cluster, and is None for the `fit` command.
 
         `memo` caches results. Inquiries about identical pending pods can share one.
         """
-        self.workbench, self.status, self.may_search_moves = workbench, status, may_search_moves
+        self.workbench, self.status, self.steps_for_moves = workbench, status, steps_for_moves
         self.causes: list[Cause] = []  # The causes that the checks have found so far.
         self.needs_repair = False  # Set by a check if waiting alone would never be enough.
         self._make_job, self._memo = make_job, {} if memo is None else memo

@@ -19,9 +19,6 @@ from nodecensus.discovery.kube.names import matches
 from nodecensus.discovery.kube.owners import Owner
 from nodecensus.discovery.kube.wire import as_datetime
 from nodecensus.discovery.scheduling.indexes import nodes_by_resource
-from nodecensus.discovery.scheduling.trial import MOST_STEPS
-
-_MOST_STEPS_FOR_ONE = MOST_STEPS // 5  # One workload must not use up the shared budget.
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +43,7 @@ def pending(
     Each is judged alone, unless `in_turn` is set. Then those that fit take their room, in the
     scheduler's order, and so those of other namespaces count too.
     """
-    diagnostician, rows = Diagnostician(state, _MOST_STEPS_FOR_ONE), []
+    diagnostician, rows = Diagnostician(state, is_for_many=True), []
     offered = nodes_by_resource(state.cluster)
     is_accelerator, ignored = (
         cache(state.config.vendor_table().explains),
@@ -84,6 +81,7 @@ def pending(
             or is_accelerator(name)
             or name.startswith(IMPLICIT_CLASS)
         )
+        causes = tuple(map(wording.cause, diagnosis.causes))
         rows.append(
             (
                 _place_in_line(status),
@@ -93,8 +91,8 @@ def pending(
                     pods=len(status.waiting) + (status.missing_count if counts_missing else 0),
                     since=_since(status),
                     verdict=verdict,
-                    summary=diagnosis.summary(wording),
-                    causes=tuple(map(wording.cause, diagnosis.causes)),
+                    summary=" ".join(said.message for said in causes) or diagnosis.summary(wording),
+                    causes=causes,
                     starts=starts,
                     requests=FrozenDict({name: requests[name] for name in shown}),
                     reported=diagnostician.reported(status) if wording.shows_names else (),

@@ -137,7 +137,7 @@ def _host_port(rejected: _Rejected) -> Cause:
 def _pod_affinity(rejected: _Rejected) -> Cause:
     terms, framework = rejected.replica.spec.pod_affinity, rejected.framework
     [affinity] = (rule for rule in framework.filters if isinstance(rule, InterPodAffinity))
-    if not (sought := list(framework.trial.residents(affinity.seeks))):
+    if not (sought := affinity.sought()):
         selector = Own(tuple(str(part) for term in terms for part in term.selector or ()))
         return cause(CauseCode.NO_POD_FOR_AFFINITY, selector=selector)
     pods = [resident for resident, _ in sought if isinstance(resident, Pod)]

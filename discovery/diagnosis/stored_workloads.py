@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.basics.effort import MOST_STEPS, Effort
 from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.causes.codes import Cause, CauseCode, Starts, Verdict, cause, verdict_of
 from nodecensus.discovery.causes.facts import Own
@@ -28,8 +29,9 @@ from nodecensus.discovery.diagnosis.reported import Report, reported
 from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus
 from nodecensus.discovery.jobs.pod_sets import PodSets
 from nodecensus.discovery.jobs.stages import submit
-from nodecensus.discovery.jobs.stored_pods import job_of_pods, shape_of
-from nodecensus.discovery.scheduling.trial import MOST_STEPS, Effort, Trial
+from nodecensus.discovery.jobs.stored_pods import job_of_pods, shape_of, without_own_labels
+from nodecensus.discovery.moves.search import QUICK, THOROUGH
+from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.discovery.workloads.submission import Submission
 from nodecensus.errors import InputError
 
@@ -57,11 +59,14 @@ class Diagnosis(NamedTuple):
 class Diagnostician:
     """Diagnoses workloads. It caches results, so identical pending pods are placed only once."""
 
-    def __init__(self, state: ClusterState, steps_for_one: int = MOST_STEPS) -> None:
+    def __init__(self, state: ClusterState, is_for_many: bool = False) -> None:
         # The real scheduler ignores nodecensus's own node selector, tenant pools and caps.
         config = replace(state.config, quota={}, tenants={})
         self._trial = Trial(replace(state, selected=state.states, selector=(), config=config))
-        self._workbench, self._steps_for_one = Workbench(self._trial), steps_for_one
+        self._workbench = Workbench(self._trial)
+        # One workload must not use up a budget that many share.
+        self._steps_for_one = MOST_STEPS // 5 if is_for_many else MOST_STEPS
+        self._steps_for_moves = QUICK if is_for_many else THOROUGH
         self._effort = Effort()
         self._memos: dict[Hashable, dict[object, Any]] = {}
 
@@ -106,13 +111,19 @@ class Diagnostician:
         return PodSets(trial, waiting.pod_sets + missing.pod_sets, caveats)
 
     def _diagnose(self, status: WorkloadStatus) -> Diagnosis:
-        shapes = frozenset(Counter(shape_of(self._trial, pod) for pod in status.waiting).items())
+        counts = Counter(shape_of(self._trial, pod) for pod in status.waiting)
+        if len(counts) == 1:
+            [(shape, pods)] = counts.items()
+            counts = Counter(
+                {without_own_labels(self._trial, shape, status.waiting[0].labels): pods}
+            )
+        shapes = frozenset(counts.items())
         is_unique = status.missing or status.rejected
         memo = {} if is_unique else self._memos.setdefault((shapes, status.lifetime), {})
         # Search for moves only in the budget's first half, so later workloads still get a verdict.
-        may_search_moves = self._effort.left > MOST_STEPS // 2
+        steps_for_moves = self._steps_for_moves if self._effort.left > MOST_STEPS // 2 else 0
         make_job, is_new = partial(self.job_of, status), not memo
-        inquiry = Inquiry(make_job, self._workbench, status, memo, may_search_moves)
+        inquiry = Inquiry(make_job, self._workbench, status, memo, steps_for_moves)
         if self._effort.is_spent and (is_new or status.staying):
             return Diagnosis(status, list(held.check(inquiry)) or [cause(CauseCode.NOT_JUDGED)])
         causes = diagnose(inquiry)

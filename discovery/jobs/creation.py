@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from nodecensus.discovery.basics.effort import Effort
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import CLAIMS, QUOTAS, VOLUME_CLAIMS, VOLUMES, ApiKind
@@ -17,7 +18,7 @@ from nodecensus.discovery.scheduling.admission.resource_quota import (
 )
 from nodecensus.discovery.scheduling.quota_tracker import Cost
 from nodecensus.discovery.scheduling.rejection import Refusal
-from nodecensus.discovery.scheduling.trial import Effort, Trial
+from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.discovery.workloads.submission import Submission, Workload
 
 ObjectId = tuple[str, str]  # The object's kind name and its key.

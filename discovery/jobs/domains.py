@@ -1,10 +1,12 @@
 """Places PodSets within one topology domain: the nodes that share a label value, such as a rack."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSet
+from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.discovery.scheduling.filter import NODE_NAME
 from nodecensus.discovery.scheduling.placement import Placer
 from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejections
@@ -38,7 +40,7 @@ def place_within(
     """Place the pods in the tightest domain that fits them all, or else the one that fits most."""
     domains, requested = domains_of(trial, nodes, key), sum(pod_set.count for pod_set in pod_sets)
     bounds = {pod_set: _Bounds(trial, pod_set, nodes) for pod_set in pod_sets}
-    prospects = sorted(_prospect(bounds, *domain) for domain in domains.items())
+    prospects = sorted(_prospect(trial, bounds, *domain) for domain in domains.items())
     best = place(trial, pod_sets, domains[prospects[0].value] if prospects else ())
     best.domain = prospects[0].value if prospects else None
     for prospect in prospects[1:]:
@@ -83,11 +85,31 @@ class _Bounds:
         }
 
 
-def _prospect(bounds: dict[PodSet, _Bounds], value: str, nodes: list[str]) -> _Prospect:
+def _prospect(
+    trial: Trial, bounds: dict[PodSet, _Bounds], value: str, nodes: list[str]
+) -> _Prospect:
     shortfall = free_devices = room = 0
     for pod_set, bound in bounds.items():
         its_room = sum(bound.at_best.get(name, 0) for name in nodes)
         shortfall += max(pod_set.count - its_room, 0)
         free_devices += sum(bound.free_devices.get(name, 0) for name in nodes)
         room += its_room
+    if len(bounds) > 1 and room:
+        shortfall = max(shortfall, _short_of_devices(trial, bounds, nodes))
     return _Prospect(shortfall, free_devices, room, value)
+
+
+def _short_of_devices(trial: Trial, bounds: dict[PodSet, _Bounds], nodes: list[str]) -> int:
+    """Return a lower bound on the pods that don't fit because the PodSets want the same devices."""
+    usable = (name for name in nodes if any(name in bound.at_best for bound in bounds.values()))
+    left, shortfall = [state.unrequested or {} for state in trial.states(usable)], 0
+    plain = [pod_set for pod_set in bounds if not pod_set.replica.device_classes]
+    for resource in {
+        name for one in plain for name in one.replica.spec.requests if is_extended(name)
+    }:
+        sizes = [(one.replica.spec.requests.get(resource), one.count) for one in plain]
+        asking = [(size, count) for size, count in sizes if size]
+        lacking = sum(size * count for size, count in asking)
+        lacking -= sum(max(amounts.get(resource, 0), 0) for amounts in left)
+        shortfall = max(shortfall, math.ceil(lacking / max(size for size, _ in asking)))
+    return shortfall

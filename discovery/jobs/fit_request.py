@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
+from nodecensus.discovery.basics.effort import Effort
 from nodecensus.discovery.basics.trees import check_number
 from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.cluster_state import ClusterState
@@ -24,7 +25,7 @@ from nodecensus.discovery.kube.kinds import Kinds
 from nodecensus.discovery.kube.names import check_label_key
 from nodecensus.discovery.kube.selector import NodeSelector
 from nodecensus.discovery.scheduling.pod_info import PodInfo, Quantity, replica_of_devices
-from nodecensus.discovery.scheduling.trial import Effort, Trial
+from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.discovery.workloads.submission import Submission, read_submission
 from nodecensus.errors import InputError

@@ -1,14 +1,26 @@
 """Places several PodSets together, those with the largest pods first."""
 
 from collections.abc import Collection, Hashable, Sequence
+from functools import cache, partial
+from typing import Any
 
+from msgspec.structs import replace
+
+from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.jobs.domains import place_within
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSet
+from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.placement import Placement, place
+from nodecensus.discovery.scheduling.pod_info import PodInfo
+from nodecensus.discovery.scheduling.rejection import Code, Rejections
 from nodecensus.discovery.scheduling.trial import Trial
 
-_MOST_ORDERS = 4
+_MOST_ORDERS, _MANY_GANGS = 4, 4
+_BY_THE_NODE_ALONE = (
+    *(Code.NO_SUCH_MODEL, Code.OUTSIDE_TENANT_POOL, Code.UNSCHEDULABLE, Code.UNTOLERATED_TAINT),
+    *(Code.NODE_AFFINITY, Code.INSUFFICIENT_RESOURCE),
+)
 _MOST_DETAILED = 100  # After this many PodSets, those that fit drop their per-node details.
 
 Gang = list[PodSet]
@@ -17,6 +29,39 @@ Gang = list[PodSet]
 def place_pod_sets(trial: Trial, pod_sets: Sequence[PodSet], nodes: Collection[str]) -> Outcome:
     """Place all the PodSets. If no order that we try works, return the largest-first attempt."""
     gangs = _gangs(pod_sets)
+    if len(gangs) < _MANY_GANGS:
+        return _best_order(trial, gangs, nodes)
+    # Placing a pod never opens these nodes, so they are filtered once, and not for each gang.
+    closed_for = cache(partial(_closed_nodes, trial, nodes))
+    closed = {pod_set: closed_for(_alone(pod_set.replica)) for pod_set in pod_sets}
+    distinct = {id(rejections): rejections for rejections in closed.values()}.values()
+    for_all = set(nodes).intersection(*distinct)
+    outcome = _best_order(trial, gangs, [name for name in nodes if name not in for_all])
+    for number, (pod_set, placement) in enumerate(outcome.placements.items()):
+        is_detailed = number < _MOST_DETAILED or placement.placed < pod_set.count
+        if is_detailed and not pod_set.refusal and not trial.effort.is_spent:
+            own = placement.blocked
+            skipped = {name: own or closed[pod_set][name] for name in nodes if name in for_all}
+            placement.rejections = skipped | placement.rejections
+    return outcome
+
+
+def _alone(replica: PodInfo) -> PodInfo:
+    """Return the pod without its labels, and without the rules that concern other pods."""
+    spec = replace(replica.spec, pod_affinity=(), pod_anti_affinity=(), spread=())
+    classes, nothing = FrozenDict(replica.device_classes), FrozenDict[str, Any]()
+    return replace(
+        replica, spec=spec, labels=nothing, quota_charges=nothing, device_classes=classes
+    )
+
+
+def _closed_nodes(trial: Trial, nodes: Collection[str], replica: PodInfo) -> dict[str, Rejections]:
+    trial.effort.spend(len(nodes))
+    _, rejected = Framework(replica, trial).sift(trial.states(nodes))
+    return {name: why for name, why in rejected.items() if why[0].code in _BY_THE_NODE_ALONE}
+
+
+def _best_order(trial: Trial, gangs: list[Gang], nodes: Collection[str]) -> Outcome:
     first = outcome = _in_order(trial, gangs, nodes)
     for _ in range(min(len(gangs), _MOST_ORDERS) - 1):
         short = outcome.short()
@@ -25,7 +70,7 @@ def place_pod_sets(trial: Trial, pod_sets: Sequence[PodSet], nodes: Collection[s
         gangs = sorted(gangs, key=lambda gang: short[0] not in gang)
         outcome = _in_order(trial, gangs, nodes)
     # Workloads with pod affinity to each other need a domain with room for all of them.
-    for key in _affinity_keys(pod_sets):
+    for key in _affinity_keys([pod_set for gang in gangs for pod_set in gang]):
         if len(gangs) > 1 and not outcome.is_complete:
             in_order = [member for gang in gangs for member in gang]
             outcome = place_within(trial, in_order, nodes, key, _in_turn)

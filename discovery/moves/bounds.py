@@ -55,6 +55,28 @@ def prospects(
     )
 
 
+def easiest_first(
+    framework: Framework, found: Sequence[Prospect], movable_on: Callable[[str], list[Movable]]
+) -> list[Prospect]:
+    """Put last the nodes from which a pod would have to move whose devices are free nowhere."""
+    trial, requests = framework.trial, framework.replica.spec.requests
+    left = [state.unrequested or {} for state in trial.states(trial.nodes)]
+    most_free = {
+        name: max((amounts.get(name, 0) for amounts in left), default=0)
+        for name in filter(is_extended, requests)
+    }
+
+    def is_hard(prospect: Prospect) -> bool:
+        free, pods = trial.node(prospect.node).unrequested or {}, movable_on(prospect.node)
+        for name, most in most_free.items():
+            held = [pod.spec.requests.get(name, 0) for pod, _ in pods]
+            if free.get(name, 0) + sum([one for one in held if one <= most]) < requests[name]:
+                return True
+        return False
+
+    return sorted(found, key=is_hard)
+
+
 def price_at_least(
     state: NodeState, shortages: Iterable[Shortage], pods: Sequence[Movable]
 ) -> Price | None:

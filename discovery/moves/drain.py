@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from nodecensus.discovery.basics.effort import Effort
 from nodecensus.discovery.basics.spelling import listed, suggest
 from nodecensus.discovery.causes.caveats import Caveats, PlanWarning
 from nodecensus.discovery.causes.facts import Counted
@@ -13,7 +14,7 @@ from nodecensus.discovery.moves.evictability import Evictability
 from nodecensus.discovery.moves.obstacle import DrainOutcome
 from nodecensus.discovery.moves.plan import Plan, plan_of, some_pods, with_caveats
 from nodecensus.discovery.moves.search import STEPS_FOR_EACH_POD, THOROUGH, Search
-from nodecensus.discovery.scheduling.trial import Effort, Trial
+from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.errors import InputError
 
 # The outcome of the whole drain is the first one here that any of its pods has.

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from nodecensus.discovery.basics.effort import Effort
 from nodecensus.discovery.basics.spelling import listed
 from nodecensus.discovery.causes.caveats import Assumed, Caveats, Effect, PlanRisk, PlanWarning
 from nodecensus.discovery.causes.codes import CauseCode
@@ -17,25 +18,33 @@ from nodecensus.discovery.moves.contention import note_contention_for_job
 from nodecensus.discovery.moves.evictability import Evictability
 from nodecensus.discovery.moves.plan import Plan, plan_of, some_pods, with_caveats
 from nodecensus.discovery.moves.search import (
-    QUICK,
     STEPS_FOR_EACH_POD,
     THOROUGH,
     Search,
     after_moves,
 )
-from nodecensus.discovery.scheduling.trial import Effort, Trial
+from nodecensus.discovery.scheduling.trial import Trial
+
+_STEPS_FOR_EACH_NODE = 10
 
 
 def search_for(
-    job: PodSets, outcome: Outcome, evictability: Evictability, any_plan: bool
+    job: PodSets,
+    outcome: Outcome,
+    evictability: Evictability,
+    any_plan: bool,
+    steps: int,
 ) -> tuple[Search, bool]:
     """Search for moves for a job that doesn't fit, and tell whether the result is proved.
 
     It is proved if no plan can have fewer moves than the one found, or if no plan can exist.
     """
-    steps = (QUICK if any_plan else THOROUGH) + STEPS_FOR_EACH_POD * min(job.requested, 1000)
+    # Looking at each node and its pods once is no search yet, and comes on top of `steps`.
+    on_nodes = job.trial.cluster.pods_by_node.values()
+    steps += _STEPS_FOR_EACH_NODE * len(job.trial.nodes) + sum(map(len, on_nodes))
+    steps += STEPS_FOR_EACH_POD * min(job.requested, 1000)
     trial = job.trial.fork(Effort(steps, part_of=job.trial.effort), frees_claims=True)
-    search = Search(trial, evictability, job.pod_sets)
+    search = Search(trial, evictability, job.pod_sets, easiest_first=any_plan)
     if lacks_devices(trial, job.pod_sets):
         return search, True
     at_least, [pod_set, *others] = 1, job.pod_sets
@@ -43,7 +52,7 @@ def search_for(
     if not others and not (spec.pod_affinity or spec.pod_anti_affinity or spec.spread):
         options, unplaced = search.prospects_of(pod_set.replica), job.requested - outcome.placed
         if unplaced == pod_set.count == 1:
-            at_least = options[0].at_least.moves if options else 1
+            at_least = min((option.at_least.moves for option in options), default=1)
         elif not any_plan and not (
             pod_set.replica.has_claims or spec.host_ports or spec.own_volumes
         ):
@@ -66,7 +75,7 @@ def make_room(job: PodSets) -> Plan:
         return Plan(False, f"No move can help, as it is limited by {cause}.")
     trial = job.trial.fork(frees_claims=True)
     evictability = Evictability(trial)
-    search, is_proved = search_for(job, outcome, evictability, any_plan=False)
+    search, is_proved = search_for(job, outcome, evictability, any_plan=False, steps=THOROUGH)
     if (best := search.best) is None:
         caveats = caveats_of(job, outcome)
         if not is_proved:

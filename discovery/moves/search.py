@@ -15,7 +15,14 @@ from nodecensus.discovery.jobs.candidates import candidate_nodes
 from nodecensus.discovery.jobs.gangs import place_pod_sets
 from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.kube.pods import Pod
-from nodecensus.discovery.moves.bounds import Movable, Price, Prospect, price_at_least, prospects
+from nodecensus.discovery.moves.bounds import (
+    Movable,
+    Price,
+    Prospect,
+    easiest_first,
+    price_at_least,
+    prospects,
+)
 from nodecensus.discovery.moves.evictability import Evictability
 from nodecensus.discovery.scheduling.budgets import Budgets
 from nodecensus.discovery.scheduling.framework import Framework
@@ -68,8 +75,14 @@ class Search:
         evictability: Evictability,
         pod_sets: Sequence[PodSet],
         emptied: Collection[str] = (),
+        easiest_first: bool = False,
     ) -> None:
-        """No pod may land on the `emptied` nodes."""
+        """No pod may land on the `emptied` nodes.
+
+        With `easiest_first`, a node whose pods can move at once is tried before a cheaper one
+        whose pods would have to displace others.
+        """
+        self._easiest_first = easiest_first
         self._trial, self._evictability, self._pod_sets, self._emptied = (
             trial,
             evictability,
@@ -107,7 +120,10 @@ class Search:
             if not replica.stands_for:
                 nodes = [name for name in nodes if name in self._trial.selected]
             framework = Framework(replica, self._trial)
-            self._prospects[id(replica)] = prospects(framework, nodes, self.movable_on)
+            found = prospects(framework, nodes, self.movable_on)
+            if self._easiest_first:
+                found = easiest_first(framework, found, self.movable_on)
+            self._prospects[id(replica)] = found
         return self._prospects[id(replica)]
 
     def _movable_on(self, node: str) -> list[Movable]:
@@ -265,11 +281,7 @@ class Search:
 
     def _job_still_fits(self, found: PartialPlan) -> bool:
         """Recheck the job, because a later move can break an affinity, a spread or a cap."""
-        trial = after_moves(self._trial, self._evictability, found.moves)
-        return (
-            trial is not None
-            and place_pod_sets(trial, self._pod_sets, dict.fromkeys(found.targets)).is_complete
-        )
+        return makes_room(self._trial, self._evictability, self._pod_sets, found)
 
     def _budgets_refill(self, found: PartialPlan) -> bool:
         """Tell whether the PodDisruptionBudgets let all the evictions through.
@@ -280,6 +292,13 @@ class Search:
             return True
         self._trial.effort.spend(_STEPS_TO_BRANCH * len(found.moves))
         return one_at_a_time(self._trial, self._evictability, found.moves) is not None
+
+
+def makes_room(
+    trial: Trial, evictability: Evictability, pod_sets: Sequence[PodSet], plan: PartialPlan
+) -> bool:
+    moved = after_moves(trial, evictability, plan.moves)
+    return bool(moved and place_pod_sets(moved, pod_sets, dict.fromkeys(plan.targets)).is_complete)
 
 
 def one_at_a_time(

@@ -17,7 +17,7 @@ NO_LABEL, UNKNOWN_LABEL = "<none>", "<unknown>"
 _BY_LABEL = "label="
 
 
-def required_kinds(breakdown: str) -> Kinds:
+def required_kinds_of_usage(breakdown: str) -> Kinds:
     """Return the kinds to read for a breakdown, or raise InputError if it is invalid."""
     if breakdown in ("namespace", "node", "pod"):
         return FOR_USAGE
@@ -32,7 +32,7 @@ def required_kinds(breakdown: str) -> Kinds:
 
 
 def usage_by(cluster_state: ClusterState, breakdown: str) -> dict[str, dict[str, int]]:
-    required_kinds(breakdown)
+    required_kinds_of_usage(breakdown)
     units: Counter[tuple[str, str]] = Counter()
     for name, state in cluster_state.selected.items():
         if state.holdings:

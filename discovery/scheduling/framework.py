@@ -8,6 +8,7 @@ from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.scheduling.filter import Filter
 from nodecensus.discovery.scheduling.filters import FILTERS
+from nodecensus.discovery.scheduling.filters.node_resources_fit import NodeResourcesFit
 from nodecensus.discovery.scheduling.indexes import nominees
 from nodecensus.discovery.scheduling.pod_info import PodInfo, Resident
 from nodecensus.discovery.scheduling.quota_tracker import Cost, cost_on
@@ -63,6 +64,17 @@ class Framework:
             self.blocked = error.rejections
             return self.sift(states)
         return remaining, rejected
+
+    def lacks_only_room(self, state: NodeState) -> bool:
+        """Tell whether the node would take the replica if it had enough of each resource."""
+        if (
+            self.replica.has_claims
+            or self.replica.device_classes
+            or state.node.name in self._nominees
+        ):
+            return False
+        others = (rule for rule in self.filters if not isinstance(rule, NodeResourcesFit))
+        return not any(rule.filter(state) for rule in others)
 
     def in_the_way(self, state: NodeState) -> list[tuple[Rejection, list[Pod]]]:
         """Return each reason of the first filter that rejects the node, with the pods at fault."""

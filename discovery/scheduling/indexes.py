@@ -1,31 +1,11 @@
 """Indexes of a Cluster that few questions need. `Trial.derived` builds each on first use."""
 
-from collections.abc import Hashable, Iterable
-
 from nodecensus.discovery.kube.claims import ResourceClaim
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import CLAIMS, NODES
 from nodecensus.discovery.kube.owners import Owner
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.quantity import is_extended
-
-
-def bound_pods_alike(cluster: Cluster) -> list[list[Pod]]:
-    return _alike(cluster.bound_pods())
-
-
-def anti_affine_pods_alike(cluster: Cluster) -> list[list[Pod]]:
-    return _alike(cluster.pods_with_anti_affinity.values())
-
-
-def _alike(pods: Iterable[Pod]) -> list[list[Pod]]:
-    """Group the pods by namespace, labels, anti-affinity and volume claims."""
-    groups: dict[Hashable, list[Pod]] = {}
-    for pod in pods:
-        # Compare by identity: replicas share these objects, and hashing them is too slow.
-        shared = id(pod.labels), id(pod.spec.pod_anti_affinity)
-        groups.setdefault((pod.namespace, shared, pod.spec.volume_claims), []).append(pod)
-    return list(groups.values())
 
 
 def pods_by_controller(cluster: Cluster) -> dict[tuple[str, Owner | None], list[Pod]]:

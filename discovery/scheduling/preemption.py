@@ -2,12 +2,15 @@
 
 import heapq
 import math
+import operator
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.kube.cluster import Cluster
+from nodecensus.discovery.kube.kinds import BUDGETS
 from nodecensus.discovery.kube.pod_spec import DEFAULT_SCHEDULER
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.scheduling.budgets import Budgets
@@ -15,6 +18,7 @@ from nodecensus.discovery.scheduling.filters.node_resources_fit import held_by
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.scheduling.placement import Placement, Placer
 from nodecensus.discovery.scheduling.pod_info import PodInfo
+from nodecensus.discovery.scheduling.rejection import Shortage
 from nodecensus.discovery.scheduling.trial import Trial
 
 _PRIORITY_OFFSET = 2**31  # So that each victim adds to the sum, even at a negative priority.
@@ -53,7 +57,7 @@ def preempt(
     placer.fill_all(nodes)
     while placer.unplaced and not placer.placement.refusal:
         before = placer.unplaced
-        candidates = (each for name in nodes if (each := _candidate(framework, name)))
+        candidates = (each for name in nodes if (each := _candidate(framework, name, True)))
         queue = list(islice(candidates, placer.unplaced if any_node else None))
         heapq.heapify(queue)
         while queue and placer.unplaced and not placer.placement.refusal:
@@ -76,7 +80,8 @@ def preempt(
     return placer.finish(nodes)
 
 
-def _candidate(framework: Framework, node: str) -> _Candidate | None:
+def _candidate(framework: Framework, node: str, by_sums: bool = False) -> _Candidate | None:
+    """With `by_sums`, skip the slow simulation where the pods' requests alone decide."""
     trial, priority = framework.trial, framework.replica.spec.priority
     trial.effort.spend()
     if trial.effort.is_spent:
@@ -87,23 +92,28 @@ def _candidate(framework: Framework, node: str) -> _Candidate | None:
     lower = [pod for pod in trial.pods_on(node) if pod.spec.priority < priority]
     if not lower or not all(rejection.eviction_could_help for rejection in rejections):
         return None
-    state, shortages = (
-        trial.node(node),
-        (rejection.shortage for rejection in rejections if rejection.shortage),
-    )
-    for shortage in shortages:
-        if (
-            shortage.left + sum(held_by(pod, state, shortage.resource) for pod in lower)
-            < shortage.needed
-        ):
-            return None
-    trial.effort.spend(_STEPS_TO_EVICT * len(lower))
+    state = trial.node(node)
+    shortages = [rejection.shortage for rejection in rejections if rejection.shortage]
+    spare = [
+        shortage.left
+        + sum([held_by(pod, state, shortage.resource) for pod in lower])
+        - shortage.needed
+        for shortage in shortages
+    ]
+    if min(spare, default=0) < 0:
+        return None
     lower.sort(key=lambda pod: (-pod.spec.priority, _start(pod), pod.key))
     protected = _protected(trial, lower)
     # Earlier pods are spared first: those that a PodDisruptionBudget protects, then by priority.
-    victims = _fewest_to_evict(
-        framework, node, sorted(lower, key=lambda pod: pod.key not in protected)
-    )
+    lower.sort(key=lambda pod: pod.key not in protected)
+    # `Shortage.left` hides how far a node is overdrawn, so such a node is simulated too.
+    is_overdrawn = min((state.unrequested or {}).values(), default=0) < 0
+    if by_sums and shortages and not is_overdrawn and framework.lacks_only_room(state):
+        trial.effort.spend(len(lower))
+        victims: list[Pod] | None = _fewest_by_sums(state, lower, shortages, spare)
+    else:
+        trial.effort.spend(_STEPS_TO_EVICT * len(lower))
+        victims = _fewest_to_evict(framework, node, lower)
     if not victims:
         return None
     highest = max(pod.spec.priority for pod in victims)
@@ -116,6 +126,20 @@ def _candidate(framework: Framework, node: str) -> _Candidate | None:
         node=node,
         victims=victims,
     )
+
+
+def _fewest_by_sums(
+    state: NodeState, pods: Sequence[Pod], shortages: Sequence[Shortage], spare: Sequence[int]
+) -> list[Pod]:
+    """`spare` is what would be left over of each short resource, with all the pods evicted."""
+    victims = []
+    for pod in pods:
+        held = (held_by(pod, state, shortage.resource) for shortage in shortages)
+        if min(left := list(map(operator.sub, spare, held))) < 0:
+            victims.append(pod)
+        else:
+            spare = left
+    return victims
 
 
 def _fewest_to_evict(framework: Framework, node: str, pods: Sequence[Pod]) -> list[Pod] | None:
@@ -140,7 +164,7 @@ def _fewest_to_evict(framework: Framework, node: str, pods: Sequence[Pod]) -> li
 def _protected(trial: Trial, pods: Sequence[Pod]) -> set[str]:
     """Return the keys of the pods whose eviction, in this order, violates a disruption budget."""
     drawn, protected = Counter[str](), set()
-    for pod in pods:
+    for pod in pods if trial.cluster.all(BUDGETS) else ():
         for budget in trial.derived(Budgets).covering(pod):
             if budget.selector:  # In preemption, an empty selector matches no pod.
                 drawn[budget.key] += 1

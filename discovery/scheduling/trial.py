@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from nodecensus.discovery.accelerators.node_info import NodeState, node_state
+from nodecensus.discovery.basics.effort import Effort
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.claims import ResourceClaim
@@ -21,35 +22,14 @@ from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.discovery.kube.volumes import Volume
 from nodecensus.discovery.scheduling.indexes import (
-    anti_affine_pods_alike,
-    bound_pods_alike,
     claims_by_pod,
     nodes_by_resource,
 )
+from nodecensus.discovery.scheduling.label_index import Alike, BoundPods
 from nodecensus.discovery.scheduling.pod_info import PodInfo, Resident
 from nodecensus.discovery.scheduling.quota_tracker import QuotaTracker
 
 T = TypeVar("T")
-
-MOST_STEPS = 5_000_000  # A step is one pod, node or device looked at.
-
-
-class Effort:
-    """A budget of steps for one question's searches. Unlike a timeout, it is deterministic."""
-
-    def __init__(self, steps: int = MOST_STEPS, part_of: "Effort | None" = None) -> None:
-        """Steps spent here are also deducted from `part_of`, the enclosing budget."""
-        self.left: int = min(steps, part_of.left) if part_of else steps
-        self._whole = part_of
-
-    def spend(self, steps: int = 1) -> None:
-        self.left -= steps
-        if self._whole:
-            self._whole.spend(steps)
-
-    @property
-    def is_spent(self) -> bool:
-        return self.left <= 0
 
 
 class _Changed(msgspec.Struct, frozen=True):
@@ -71,6 +51,8 @@ class Trial:
         self._owns_claims_by_device = False
         self._changed: dict[str, _Changed] = {}
         self._derived: dict[object, Any] = {}
+        # What a filter has worked out from the nodes' labels and taints. Forks share it.
+        self.node_indexes: dict[Hashable, Any] = {}
 
     @property
     def effort(self) -> Effort:
@@ -114,7 +96,8 @@ class Trial:
         """Add empty nodes. A node with an existing name replaces that node, and keeps its pods."""
         self._state = self._state.with_nodes(nodes)
         self.cluster, self._derived = self._state.cluster, self._derived.copy()
-        self._derived.pop(nodes_by_resource, None)  # No other index depends on the nodes.
+        self._derived.pop(nodes_by_resource, None)  # No other of these depends on the nodes.
+        self.node_indexes = {}
         for name in (node.name for node in nodes if node.name in self._changed):
             self._changed[name] = replace(self._changed[name], state=self.unchanged(name))
             self._recount(name)
@@ -149,20 +132,22 @@ class Trial:
         return [*self.pods_on(node), *(replica for replica, count in assumed for _ in range(count))]
 
     def residents(
-        self, concerns: Callable[[Resident], bool], only_with_anti_affinity: bool = False
+        self, groups: Iterable[Alike], concerns: Callable[[Resident], bool]
     ) -> Iterator[tuple[Resident, Node]]:
         """Yield each pod for which `concerns` is true, with its node.
 
-        `concerns` is called once for each group of similar pods.
+        `groups`, from `bound_pods`, must have all such pods that are bound, and may repeat.
         """
-        groups = self.derived(
-            anti_affine_pods_alike if only_with_anti_affinity else bound_pods_alike
-        )
-        self.effort.spend(len(groups) + len(self._changed))
-        for pods in groups:
+        distinct = {pods[0].key: pods for pods in groups}.values()
+        self.effort.spend(len(distinct) + len(self._changed))
+        for pods in distinct:
             if concerns(pods[0]):
                 yield from self._remaining(pods)
         yield from self._assumed(concerns)
+
+    @property
+    def bound_pods(self) -> BoundPods:
+        return self.derived(BoundPods)
 
     def evicted(self) -> list[Pod]:
         by_node = self.cluster.pods_by_node

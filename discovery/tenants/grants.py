@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from nodecensus.discovery.accelerators.device_filter import device_filter
+from nodecensus.discovery.basics.effort import Effort
 from nodecensus.discovery.basics.trees import check_number
 from nodecensus.discovery.causes.caveats import Caveats, Effect
 from nodecensus.discovery.causes.wording import Wording
@@ -16,7 +17,7 @@ from nodecensus.discovery.jobs.caveats import note_chosen_nodes
 from nodecensus.discovery.kube.selector import NodeSelector, selects
 from nodecensus.discovery.scheduling.placement import place
 from nodecensus.discovery.scheduling.pod_info import PodInfo, Quantity, replica_of_devices
-from nodecensus.discovery.scheduling.trial import Effort, Trial
+from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.errors import InputError
 

@@ -17,6 +17,7 @@ from nodecensus.server.replies import Reply, reply_of, response_to
 from nodecensus.server.requests import address_of, body_of, manifests_of, pairs_in, parameters_as
 from nodecensus.server.turns import BusyError
 from nodecensus.views.document import Document
+from nodecensus.views.explain import ExplainQuestion
 from nodecensus.views.job_questions import (
     MOST_PODS,
     FitQuestion,
@@ -25,16 +26,12 @@ from nodecensus.views.job_questions import (
     PendingQuestion,
     WhyQuestion,
 )
-from nodecensus.views.questions import (
-    ExplainQuestion,
-    NodesQuestion,
-    ProblemsQuestion,
-    Question,
-    QueuesQuestion,
-    RequestContext,
-    SummaryQuestion,
-    UsageQuestion,
-)
+from nodecensus.views.nodes import NodesQuestion
+from nodecensus.views.problems import ProblemsQuestion
+from nodecensus.views.questions import Question, RequestContext
+from nodecensus.views.queues import QueuesQuestion
+from nodecensus.views.summary import SummaryQuestion
+from nodecensus.views.usage import UsageQuestion
 
 D = TypeVar("D", bound=Document)
 

@@ -5,13 +5,11 @@ the process, and a client that doesn't read would hold up SIGTERM.
 """
 
 import logging
+from collections.abc import Awaitable, Callable
+from functools import cache, partial
 from typing import Any, cast
 
 import trio
-from hypercorn.app_wrappers import ASGIWrapper
-from hypercorn.config import Config
-from hypercorn.trio.tcp_server import TCPServer
-from hypercorn.trio.worker_context import WorkerContext
 from starlette.types import ASGIApp
 
 from nodecensus.errors import InputError
@@ -32,7 +30,13 @@ async def listen(flag: str, address: str) -> list[trio.SocketListener]:
         raise InputError(f"{flag}: cannot listen on {address}: {error.strerror}") from None
 
 
-async def serve(listeners: list[trio.SocketListener], app: ASGIApp) -> None:
+def _hypercorn(app: ASGIApp) -> Callable[[trio.SocketStream], Awaitable[None]]:
+    """Import it at the first connection, so that it doesn't delay the controller's first label."""
+    from hypercorn.app_wrappers import ASGIWrapper
+    from hypercorn.config import Config
+    from hypercorn.trio.tcp_server import TCPServer
+    from hypercorn.trio.worker_context import WorkerContext
+
     config = Config.from_mapping(
         errorlog=logging.getLogger("hypercorn"),
         include_server_header=False,
@@ -40,11 +44,16 @@ async def serve(listeners: list[trio.SocketListener], app: ASGIApp) -> None:
         h2_max_concurrent_streams=1,
     )
     wrapped, context = ASGIWrapper(cast(Any, app)), WorkerContext(max_requests=None)
+    return lambda stream: TCPServer(wrapped, config, context, {}, cast(Any, stream)).run()
+
+
+async def serve(listeners: list[trio.SocketListener], app: ASGIApp) -> None:
+    handler = cache(partial(_hypercorn, app))
     oldest_first: list[trio.CancelScope] = []
 
     async def converse(stream: trio.SocketStream, scope: trio.CancelScope) -> None:
         try:
-            await TCPServer(wrapped, config, context, {}, cast(Any, stream)).run()
+            await handler()(stream)
         except Exception as error:
             logger.debug("a connection failed: %r", error)
         scope.cancel()

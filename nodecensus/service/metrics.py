@@ -9,7 +9,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 from nodecensus.actors.pipeline import Pipeline
 from nodecensus.discovery.accelerators.node_info import units_short
-from nodecensus.discovery.snapshot import Snapshot
+from nodecensus.discovery.snapshot import Snapshot, model_totals
 from nodecensus.informers.cache import Cache
 from nodecensus.views.usage import units_by_namespace
 
@@ -36,7 +36,7 @@ def as_text(metrics: Iterable[Metric]) -> bytes:
 
 
 def inventory_metrics(snapshot: Snapshot) -> Iterator[Metric]:
-    models = snapshot.summary().models
+    models = model_totals(snapshot).models
     for name, field, meaning in (
         ("accelerators", "total", "Allocatable units."),
         ("accelerators_in_use", "allocated", "Units that pods hold; absent if unknown."),

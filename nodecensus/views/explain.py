@@ -2,11 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
 
 from nodecensus.discovery.label_planner import LabelPlanner
 from nodecensus.discovery.reports.explain import Explanation, ModelExplanation, explain
-from nodecensus.discovery.snapshot import Snapshot, state_of
+from nodecensus.discovery.snapshot import Snapshot, state_of, used_in
 from nodecensus.views.document import Document, common_fields, fields_of
+from nodecensus.views.questions import (
+    OnlyNamespace,
+    Question,
+    RequestContext,
+    check_namespace_is_shown,
+)
 
 
 @dataclass(frozen=True)
@@ -60,3 +69,19 @@ def _model_lines(model: ModelExplanation) -> Iterator[str]:
     yield f"    count {entry.count}, {entry.kind}, in use {used}, cards {cards}, memory {memory}"
     yield from (f"    - {reason}" for reason in model.reasons)
     yield from (f"    {pod} holds {units}" for pod, units in (model.holders or {}).items())
+
+
+class ExplainQuestion(Question[ExplainDocument], frozen=True, kw_only=True):
+    """Why a node has each label, model and count."""
+
+    route = "explain"
+    documents = (ExplainDocument,)
+    prefers_the_cluster = True
+
+    node: Annotated[str, Meta(description="The node's name.")]
+    namespace: OnlyNamespace = None
+
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> ExplainDocument:
+        check_namespace_is_shown(self.namespace, context)
+        node, snapshot = self.node.removeprefix("node/"), used_in(snapshot, self.namespace)
+        return explain_document(snapshot, node, context.now, shows_pods=context.shows_names)

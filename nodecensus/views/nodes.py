@@ -3,18 +3,22 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Annotated
 
+from msgspec import Meta
 from msgspec.structs import replace
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.accelerators.node_info import Accelerator, NodeInfo
 from nodecensus.discovery.basics.spelling import listed, suggest
 from nodecensus.discovery.health.faults import find_shortfalls
+from nodecensus.discovery.kube.kinds import FOR_INVENTORY, FOR_USAGE, Kinds
 from nodecensus.discovery.kube.nodes import Taint
 from nodecensus.discovery.reports.unknown_resources import unknown_resources
 from nodecensus.discovery.snapshot import Snapshot, narrowed, state_of
 from nodecensus.errors import InputError
 from nodecensus.views.document import NONE, Document, Table, common_fields
+from nodecensus.views.questions import OfDevices, RequestContext
 
 
 @dataclass(frozen=True)
@@ -205,3 +209,19 @@ def _is_news(taint: Taint, info: NodeInfo) -> bool:
         and any(taint.key == accelerator.resource for accelerator in info.accelerators.values())
     )
     return taint.blocks_scheduling and not is_cordon and not is_routine
+
+
+class NodesQuestion(OfDevices[NodesDocument], frozen=True, kw_only=True):
+    """The accelerators on each node."""
+
+    route = "nodes"
+    documents = (NodesDocument,)
+
+    name: Annotated[tuple[str, ...], Meta(description="Only these nodes.")] = ()
+    no_usage: Annotated[bool, Meta(description="Leave `used` and `free` unknown.")] = False
+
+    def required_kinds(self) -> Kinds:
+        return FOR_INVENTORY if self.no_usage else FOR_USAGE
+
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> NodesDocument:
+        return nodes_document(snapshot, self.wanted(), self.name, with_usage=not self.no_usage)

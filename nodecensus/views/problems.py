@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
 
 from nodecensus.discovery.causes.codes import CauseCode
+from nodecensus.discovery.cluster_state import RequiredKinds
+from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_problems
 from nodecensus.discovery.kube.kinds import FOR_HEALTH, START_EVENTS
 from nodecensus.discovery.reports.problems import Problem
 from nodecensus.discovery.snapshot import Snapshot
 from nodecensus.views.document import Document, Table, common_fields, unread_warnings
 from nodecensus.views.nodes import check_node_names
+from nodecensus.views.questions import Question, RequestContext
 
 
 @dataclass(frozen=True)
@@ -37,3 +43,18 @@ def problems_table(document: ProblemsDocument, wide: bool) -> Table:
     ]
     names = [f"node/{problem.node}" for problem in document.problems]
     return Table(header[:shown], rows, "No problems were found.", names)
+
+
+class ProblemsQuestion(Question[ProblemsDocument], frozen=True, kw_only=True):
+    """What is out of order on the nodes that have accelerators."""
+
+    route = "problems"
+    documents = (ProblemsDocument,)
+
+    name: Annotated[tuple[str, ...], Meta(description="Only these nodes.")] = ()
+
+    def required_kinds(self) -> RequiredKinds:
+        return required_kinds_of_problems
+
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> ProblemsDocument:
+        return problems_document(snapshot, self.name)

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+from nodecensus.discovery.cluster_state import RequiredKinds
+from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_queues
 from nodecensus.discovery.kube.kinds import FOR_KUEUE
 from nodecensus.discovery.reports.queues import QueueQuota
 from nodecensus.discovery.snapshot import Snapshot, quota_warnings
 from nodecensus.views.document import HIDDEN, NONE, Document, Table, common_fields, unread_warnings
+from nodecensus.views.questions import Question, RequestContext
 
 
 @dataclass(frozen=True)
@@ -30,3 +33,16 @@ def queues_table(document: QueuesDocument) -> Table:
     ]
     names = [f"clusterqueue/{row.name or HIDDEN}" for row in document.queues]
     return Table([*header, "CAN-GET", "WAITING"], rows, "No ClusterQueue has accelerators.", names)
+
+
+class QueuesQuestion(Question[QueuesDocument], frozen=True, kw_only=True):
+    """The quota of each of Kueue's ClusterQueues, its use, and what it could still get."""
+
+    route = "queues"
+    documents = (QueuesDocument,)
+
+    def required_kinds(self) -> RequiredKinds:
+        return required_kinds_of_queues
+
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> QueuesDocument:
+        return queues_document(snapshot)

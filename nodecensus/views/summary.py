@@ -1,12 +1,18 @@
 """`summary`."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
+from functools import partial
+from typing import Literal
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.accelerators.rows import UNIT_KINDS, UnitKind
+from nodecensus.discovery.autoscaling.added_nodes import parse_added_nodes
 from nodecensus.discovery.basics.spelling import listed
+from nodecensus.discovery.cluster_state import RequiredKinds
+from nodecensus.discovery.diagnosis.required_kinds import required_kinds_of_summary
 from nodecensus.discovery.reports.free_devices import TypicalPods
 from nodecensus.discovery.reports.summary import (
     FamilySummary,
@@ -15,10 +21,11 @@ from nodecensus.discovery.reports.summary import (
     summarize,
     summarize_families,
 )
-from nodecensus.discovery.snapshot import Snapshot, headroom_of, narrowed, state_of
+from nodecensus.discovery.snapshot import Snapshot, headroom_of, narrowed, state_of, with_more_nodes
 from nodecensus.errors import UnknownUsageError
 from nodecensus.views.document import Document, Table, common_fields, fields_of
 from nodecensus.views.nodes import if_no_nodes, inventory_warnings, short_nodes, short_warnings
+from nodecensus.views.questions import AddNodes, Model, OfDevices, PodQuantity, RequestContext
 
 CAUSE_MARKS = {"not_ready": "n", "cordoned": "c", "tainted": "t", "stranded": "s"}  # In the bars.
 
@@ -142,3 +149,29 @@ def summary_footer(document: SummaryDocument) -> Iterator[str]:
     yield f"Nodes: {document.nodes:,}, {document.accelerator_nodes:,} with accelerators; {size}"
     if unhealthy := sum(row.unhealthy for row in document.models):
         yield f"Unhealthy devices, which are not in the totals: {unhealthy}"
+
+
+class SummaryQuestion(OfDevices[SummaryDocument], frozen=True, kw_only=True):
+    """The total, allocated and free devices, for each model or family."""
+
+    route = "summary"
+    documents = (SummaryDocument, FamiliesDocument)
+
+    model: Model = None
+    by: Literal["model", "family"] = "model"
+    cpu: PodQuantity = None
+    memory: PodQuantity = None
+    add_nodes: AddNodes = ()
+
+    def check(self, most_pods: float = math.inf) -> None:
+        parse_added_nodes(self.add_nodes)
+
+    def required_kinds(self) -> RequiredKinds:
+        return partial(required_kinds_of_summary, bool(self.add_nodes))
+
+    def document_type(self) -> type[Document]:
+        return FamiliesDocument if self.by == "family" else SummaryDocument
+
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> SummaryDocument:
+        snapshot = with_more_nodes(snapshot, parse_added_nodes(self.add_nodes))
+        return summary_document(snapshot, self.wanted(), self.by == "family", self.cpu, self.memory)

@@ -4,18 +4,32 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.accelerators.holdings import used_by
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.coverage import Unavailable
-from nodecensus.discovery.kube.kinds import FOR_USAGE, NAMESPACES
+from nodecensus.discovery.kube.kinds import FOR_USAGE, NAMESPACES, Kinds
 from nodecensus.discovery.kube.ownership import top_owner
 from nodecensus.discovery.kube.wire import namespace_of
-from nodecensus.discovery.reports.usage import NO_LABEL, UNKNOWN_LABEL, required_kinds
+from nodecensus.discovery.reports.usage import (
+    NO_LABEL,
+    UNKNOWN_LABEL,
+    required_kinds_of_usage,
+)
 from nodecensus.discovery.snapshot import Snapshot, narrowed, state_of, used_in
+from nodecensus.errors import InputError
 from nodecensus.views.document import NONE, Age, Document, Table, common_fields, kubectl_name
 from nodecensus.views.nodes import absent_device_warnings
+from nodecensus.views.questions import (
+    OfDevices,
+    OnlyNamespace,
+    RequestContext,
+    check_namespace_is_shown,
+)
 
 _NOTHING_USED = "No accelerators are in use."
 
@@ -83,7 +97,7 @@ def _name(by: str, group: str) -> str:
 
 def _gap_warnings(cluster_state: ClusterState, by: str, groups: Container[str]) -> Iterator[str]:
     cluster = cluster_state.cluster
-    for kind in required_kinds(by):
+    for kind in required_kinds_of_usage(by):
         coverage = cluster.coverage_of(kind)
         why = coverage.reason if isinstance(coverage, Unavailable) else f"there are no {kind.name}s"
         if kind is NAMESPACES and not cluster.knows(kind):
@@ -128,3 +142,33 @@ def units_by_namespace(snapshot: Snapshot) -> Counter[tuple[str, str, str]]:
         for (namespace, model), units in used_by(state.holdings, namespace_of).items():
             held[namespace, model, state.info.accelerators[model].kind] += units
     return held
+
+
+class UsageQuestion(OfDevices[UsageDocument], frozen=True, kw_only=True):
+    """The accelerators in use, for each model."""
+
+    route = "usage"
+    documents = (UsageDocument, UsageByDocument, UsageByPodDocument)
+
+    by: Annotated[
+        str | None,
+        Meta(description="node; with --show-names also namespace, pod, owner or label=KEY."),
+    ] = None
+    namespace: OnlyNamespace = None
+
+    def document_type(self) -> type[Document]:
+        return {None: UsageDocument, "pod": UsageByPodDocument}.get(self.by, UsageByDocument)
+
+    def required_kinds(self) -> Kinds:
+        if self.by is None:
+            return FOR_USAGE
+        return required_kinds_of_usage(
+            "owner" if self.by == "pod" else self.by
+        )  # A pod is shown with its owner.
+
+    def answer(self, snapshot: Snapshot, context: RequestContext) -> UsageDocument:
+        self.required_kinds()
+        check_namespace_is_shown(self.namespace, context)
+        if self.by not in (None, "node") and not context.shows_names:
+            raise InputError("without --show-names, this server breaks usage down only by node")
+        return usage_document(snapshot, self.wanted(), self.by, self.namespace)

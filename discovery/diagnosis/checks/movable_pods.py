@@ -1,4 +1,4 @@
-"""Checks with a quick search whether moving pods would make room. `make-room` searches further."""
+"""Checks whether moving pods would make room. Any plan will do; `make-room` finds the shortest."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,7 @@ from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
 from nodecensus.discovery.causes.facts import Counted
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
 from nodecensus.discovery.diagnosis.references import node_refs, pod_refs
-from nodecensus.discovery.moves.for_job import search_for
+from nodecensus.discovery.jobs.stored_pods import shape_of
 
 
 def check(inquiry: Inquiry) -> Iterable[Cause]:
@@ -19,11 +19,12 @@ def check(inquiry: Inquiry) -> Iterable[Cause]:
 def _causes(inquiry: Inquiry) -> list[Cause]:
     if inquiry.status is None or inquiry.caveats.of(Effect.UNDECIDED):
         return []  # `fit` doesn't read the workloads and budgets that a move depends on.
-    plan, is_proved = None, False
-    if inquiry.may_search_moves:
-        evictability = inquiry.workbench.evictability
-        search, is_proved = search_for(inquiry.job, inquiry.outcome, evictability, any_plan=True)
-        plan = search.best
+    job, status = inquiry.job, inquiry.status
+    has_one_shape = len(job.pod_sets) == 1 and status.waiting and not status.rejected
+    shape = shape_of(inquiry.workbench.trial, status.waiting[0]) if has_one_shape else None
+    plan, is_proved = inquiry.workbench.moves.search(
+        job, inquiry.outcome, shape, inquiry.steps_for_moves
+    )
     if plan is None:
         if not is_proved:
             inquiry.caveats.add(Assumed.NO_MOVES)

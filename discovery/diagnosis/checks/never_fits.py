@@ -1,6 +1,7 @@
 """Checks whether the job would not fit even with all others finished, nodes added, and repairs."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -11,16 +12,18 @@ from nodecensus.discovery.diagnosis.forecasts import forecast_when_drained, reas
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
 from nodecensus.discovery.diagnosis.mending import close_nodes
 from nodecensus.discovery.diagnosis.shortage import why_it_never_fits
-from nodecensus.discovery.jobs.candidates import rules_against
+from nodecensus.discovery.jobs.candidates import candidate_nodes, rules_against
 from nodecensus.discovery.jobs.caveats import note_choices
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSet, PodSets
+from nodecensus.discovery.jobs.stages import place_job
 from nodecensus.discovery.jobs.stored_pods import replica_of_pod, shape_of
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.selector import selects
 from nodecensus.discovery.scheduling.framework import Framework
 from nodecensus.discovery.workloads.roles import Lifetime
 
+_SPARE_NODES = 20
 _PAST_THE_BOUND = cause(CauseCode.UNCHECKED, caveat=Caveat(Undecided.SEARCH_BOUND, FrozenDict()))
 
 
@@ -44,6 +47,8 @@ def fits_by_waiting(inquiry: Inquiry) -> bool:
 
 def _causes(inquiry: Inquiry, staying: Sequence[Pod] = ()) -> list[Cause]:
     for job in _parts_that_run_at_once(with_pods_staying(inquiry, staying)):
+        if _fits_on_the_first_nodes(job):
+            continue
         outcome = inquiry.place(job)
         if job.trial.effort.is_spent:
             return [_PAST_THE_BOUND]
@@ -58,6 +63,18 @@ def _causes(inquiry: Inquiry, staying: Sequence[Pod] = ()) -> list[Cause]:
                 break
             return causes
     return []
+
+
+def _fits_on_the_first_nodes(job: PodSets) -> bool:
+    """On a drained cluster a plain job usually does, and then the other nodes need not be tried."""
+    [pod_set, *others] = job.pod_sets
+    spec = pod_set.replica.spec
+    if others or job.within or spec.pod_affinity or spec.pod_anti_affinity or spec.spread:
+        return False
+    if pod_set.replica.has_claims or spec.volume_claims or spec.own_volumes:
+        return False
+    nodes = filter(job.trial.selected.__contains__, candidate_nodes(job.trial, pod_set.replica))
+    return place_job(job, list(islice(nodes, pod_set.count + _SPARE_NODES))).is_complete
 
 
 def _with_new_nodes(

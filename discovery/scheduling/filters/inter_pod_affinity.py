@@ -3,6 +3,7 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.causes.caveats import EitherWay
@@ -69,8 +70,9 @@ class InterPodAffinity(Filter):
         self._sought, self._avoided, self._avoiding_us = _Domains(), _Domains(), _Domains()
         self._seeks_running_pods = False
         self.one_at_a_time = bool(self._affinity or self._anti_affinity)
-        residents = trial.residents(self._concerns, only_with_anti_affinity=not self.one_at_a_time)
-        for resident, node in residents:
+        selectors = (term.selector for term in (*self._affinity, *self._anti_affinity))
+        groups = chain(trial.bound_pods.near(selectors), trial.bound_pods.repelling(replica.labels))
+        for resident, node in trial.residents(groups, self._concerns):
             self.update_with_pod(resident, node, +1)
 
         self._seeks_itself = all(self._selects(term, replica, replica) for term in self._affinity)
@@ -84,14 +86,18 @@ class InterPodAffinity(Filter):
             self.anchors = [term.topology_key for term in self._affinity]
         return self.one_at_a_time or self._avoiding_us.total > 0 or bool(trial.derived(nominees))
 
-    def seeks(self, resident: Resident) -> bool:
+    def sought(self) -> list[tuple[Resident, Node]]:
+        groups = self.trial.bound_pods.near(term.selector for term in self._affinity[:1])
+        return list(self.trial.residents(groups, self._seeks))
+
+    def _seeks(self, resident: Resident) -> bool:
         """Return True if the pod counts for affinity: all of the replica's terms select it."""
         terms = self._affinity
         return bool(terms) and all(self._selects(term, self.replica, resident) for term in terms)
 
     def update_with_pod(self, resident: Resident, node: Node, change: int) -> None:
         replica = self.replica
-        if self.seeks(resident):
+        if self._seeks(resident):
             self._seeks_running_pods |= isinstance(resident, Pod)
             for term in self._affinity:
                 self._sought.add(term.topology_key, resident, node, change)

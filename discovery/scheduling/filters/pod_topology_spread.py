@@ -1,16 +1,18 @@
 """Topology spread constraints with `whenUnsatisfiable: DoNotSchedule`."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.kube.affinity import SpreadConstraint
 from nodecensus.discovery.kube.nodes import Node
+from nodecensus.discovery.kube.pod_spec import PodSpec
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.kube.selector import selects
 from nodecensus.discovery.kube.tolerations import untolerated
 from nodecensus.discovery.scheduling.filter import Filter
 from nodecensus.discovery.scheduling.pod_info import PodInfo, Resident
 from nodecensus.discovery.scheduling.rejection import Code, Rejection, Rejections
+from nodecensus.discovery.scheduling.trial import Trial
 
 _MESSAGE = "node(s) didn't match pod topology spread constraints"
 _NO_LABEL = (Rejection(Code.NO_TOPOLOGY_LABEL, f"{_MESSAGE} (missing required label)"),)
@@ -20,16 +22,10 @@ _SKEWED = (Rejection(Code.TOPOLOGY_SKEW, _MESSAGE, eviction_could_help=True),)
 class _Spread:
     """One constraint, with the pods that it selects in each of its domains."""
 
-    def __init__(self, constraint: SpreadConstraint, replica: PodInfo, nodes: list[Node]) -> None:
+    def __init__(self, constraint: SpreadConstraint, replica: PodInfo, trial: Trial) -> None:
         self._constraint, self._namespace = constraint, replica.namespace
-        spec, key = replica.spec, constraint.topology_key
-        self._domain_of = {
-            node.name: node.labels[key]
-            for node in nodes
-            if not constraint.honors_node_affinity or spec.selects_node(node)
-            if not constraint.honors_taints or not untolerated(node.taints, spec.tolerations)
-        }
-        self._pods = dict.fromkeys(self._domain_of.values(), 0)
+        self._domain_of, domains = _domains(constraint, replica.spec, trial)
+        self._pods = dict.fromkeys(domains, 0)
         self._fewest: int | None = None  # The lowest pod count of any domain, computed lazily.
         selector = constraint.selector
         self.selects_itself = selector is not None and selects(selector, replica.labels)
@@ -52,17 +48,37 @@ class _Spread:
         return here + self.selects_itself - self._fewest <= self._constraint.max_skew
 
 
+def _domains(
+    constraint: SpreadConstraint, spec: PodSpec, trial: Trial
+) -> tuple[Mapping[str, str], Collection[str]]:
+    """Return the domain of each node that counts for the constraint, and all those domains."""
+    keys = tuple(one.topology_key for one in spec.spread)
+    selecting = PodSpec()
+    if constraint.honors_node_affinity:
+        selecting = PodSpec(node_selector=spec.node_selector, node_affinity=spec.node_affinity)
+    tolerations = spec.tolerations if constraint.honors_taints else None
+    if (index := (constraint.topology_key, keys, selecting, tolerations)) not in trial.node_indexes:
+        trial.effort.spend(len(trial.nodes))
+        domain_of = {
+            node.name: node.labels[constraint.topology_key]
+            for node in (state.node for state in trial.states(trial.nodes))
+            if all(key in node.labels for key in keys) and selecting.selects_node(node)
+            if tolerations is None or not untolerated(node.taints, tolerations)
+        }
+        trial.node_indexes[index] = domain_of, set(domain_of.values())
+    found: tuple[Mapping[str, str], Collection[str]] = trial.node_indexes[index]
+    return found
+
+
 class PodTopologySpread(Filter):
     def pre_filter(self) -> bool:
         constraints = self.replica.spec.spread
         if not constraints:
             return False
         self._keys = [constraint.topology_key for constraint in constraints]
-        nodes = [state.node for state in self.trial.states(self.trial.nodes)]
-        self.trial.effort.spend(len(nodes))
-        labelled = [node for node in nodes if all(key in node.labels for key in self._keys)]
-        self._spreads = [_Spread(constraint, self.replica, labelled) for constraint in constraints]
-        for resident, node in self.trial.residents(self._concerns):
+        self._spreads = [_Spread(one, self.replica, self.trial) for one in constraints]
+        groups = self.trial.bound_pods.near(one.selector or None for one in constraints)
+        for resident, node in self.trial.residents(groups, self._concerns):
             self.update_with_pod(resident, node, +1)
         self.one_at_a_time = True
         self.couplings = sum(spread.selects_itself for spread in self._spreads)

@@ -48,7 +48,10 @@ class VolumeRestrictions(Filter):
             return False
         self._users = 0
         self._mounted_on: dict[str, Counter[str]] = {name: Counter() for name in self._for_one_node}
-        for resident, node in self.trial.residents(lambda pod: bool(pod.spec.volume_claims)):
+        groups = self.trial.bound_pods.with_volume_claims
+        for resident, node in self.trial.residents(
+            groups, lambda pod: bool(pod.spec.volume_claims)
+        ):
             self.update_with_pod(resident, node, +1)
         return True
 
@@ -63,11 +66,8 @@ class VolumeRestrictions(Filter):
         return _IN_USE if self._users else ()
 
     def in_the_way(self, state: NodeState, rejection: Rejection) -> Iterable[Pod]:
-        return [
-            resident
-            for resident, _ in self.trial.residents(self._uses_one)
-            if isinstance(resident, Pod)
-        ]
+        users = self.trial.residents(self.trial.bound_pods.with_volume_claims, self._uses_one)
+        return [resident for resident, _ in users if isinstance(resident, Pod)]
 
     def _uses_one(self, other: Resident) -> bool:
         is_beside = other.namespace == self.replica.namespace

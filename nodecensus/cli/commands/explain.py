@@ -6,8 +6,7 @@ from nodecensus.cli.options import lists_pods
 from nodecensus.cli.output import show
 from nodecensus.cli.reading import Reading, reads_or_falls_back
 from nodecensus.terminal import say, wrapped
-from nodecensus.views.explain import explanation_lines
-from nodecensus.views.questions import ExplainQuestion
+from nodecensus.views.explain import ExplainQuestion, explanation_lines
 
 
 @click.command()

@@ -13,8 +13,7 @@ from nodecensus.cli.reading import Reading, reads_or_asks
 from nodecensus.errors import InputError
 from nodecensus.terminal import say, table, warn
 from nodecensus.views.document import Table
-from nodecensus.views.nodes import NodesDocument, node_changes, nodes_table
-from nodecensus.views.questions import NodesQuestion
+from nodecensus.views.nodes import NodesDocument, NodesQuestion, node_changes, nodes_table
 
 TableOf = Callable[[NodesDocument, bool], Table]
 

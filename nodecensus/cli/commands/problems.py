@@ -9,8 +9,7 @@ import click
 from nodecensus.cli import exits
 from nodecensus.cli.output import print_with_prose, show
 from nodecensus.cli.reading import Reading, reads_or_asks
-from nodecensus.views.problems import needs_attention, problems_table
-from nodecensus.views.questions import ProblemsQuestion
+from nodecensus.views.problems import ProblemsQuestion, needs_attention, problems_table
 from nodecensus.views.sorting import row_order
 
 

@@ -7,8 +7,7 @@ import click
 from nodecensus.cli.output import print_table, show
 from nodecensus.cli.reading import Reading, reads_or_asks
 from nodecensus.errors import InputError
-from nodecensus.views.questions import QueuesQuestion
-from nodecensus.views.queues import queues_table
+from nodecensus.views.queues import QueuesQuestion, queues_table
 from nodecensus.views.sorting import row_order
 
 

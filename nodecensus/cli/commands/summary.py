@@ -11,10 +11,10 @@ from nodecensus.cli.options import add_nodes_option, device_options
 from nodecensus.cli.output import print_table, show, table_lines
 from nodecensus.cli.reading import Reading, reads_or_asks
 from nodecensus.terminal import remark, say, wrapped
-from nodecensus.views.questions import SummaryQuestion
 from nodecensus.views.sorting import row_order
 from nodecensus.views.summary import (
     SummaryDocument,
+    SummaryQuestion,
     headroom_notes,
     headroom_table,
     shortfall,

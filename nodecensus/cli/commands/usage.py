@@ -7,8 +7,7 @@ import click
 from nodecensus.cli.options import device_options, lists_pods
 from nodecensus.cli.output import show_table
 from nodecensus.cli.reading import Reading, reads_or_asks
-from nodecensus.views.questions import UsageQuestion
-from nodecensus.views.usage import usage_table
+from nodecensus.views.usage import UsageQuestion, usage_table
 
 
 class _Breakdown(click.Choice[str]):

@@ -9,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from nodecensus.discovery.accelerators.addable import AddableDevices
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
-from nodecensus.discovery.autoscaling.headroom import AddableDevices
 from nodecensus.discovery.reports.startable import POD_SIZES
 from nodecensus.discovery.snapshot import Snapshot, headroom_of
 from nodecensus.errors import InputError

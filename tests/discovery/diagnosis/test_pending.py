@@ -1,7 +1,7 @@
 import pytest
 
+from nodecensus.discovery.basics.effort import Effort
 from nodecensus.discovery.diagnosis.stored_workloads import Diagnostician
-from nodecensus.discovery.scheduling.trial import Effort
 from tests.support import objects as make
 from tests.support.builders import (
     GPU,

@@ -227,7 +227,7 @@ def test_where_no_pod_is_in_the_way_the_cause_is_named(spec, cause):
 
 def test_a_search_that_reaches_its_bound_says_so(monkeypatch):
     monkeypatch.setattr(planning, "THOROUGH", 0)
-    monkeypatch.setattr(planning, "STEPS_FOR_EACH_POD", 9)
+    monkeypatch.setattr(planning, "STEPS_FOR_EACH_POD", 0)
     found = plan([owned("x", "a", 1), STAYS])
     assert (found.possible, found.is_fewest, "bound" in found.warnings[0]) == (False, False, True)
 
