@@ -63,7 +63,7 @@ def beside_the_peers(stage: Stage, report: Report, events: int) -> None:
         for subject, spent in _cpu_for(send, running).items():
             measure.add(subject, 1e6 * spent / count)
     for subject, process in running.items():
-        report.measure("Peak memory", "MiB", {"Go peer": 0.3}).add(
+        report.measure("Peak memory", "MiB", {"Go peer": 0.25}).add(
             subject, memory_mib(process.popen.pid)
         )
     stage.stop_all()

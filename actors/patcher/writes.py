@@ -1,7 +1,7 @@
 """The one write that we make to a Node."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from http import HTTPStatus
 from urllib.parse import quote
 
@@ -14,7 +14,9 @@ from nodecensus.informers.client.faults import ApiError
 
 logger = logging.getLogger("nodecensus")
 
-Send = Callable[[str, str, str, None, object], Awaitable[bytes]]  # As `Api.request`.
+Send = Callable[[str, str, str, Mapping[str, str], object], Awaitable[bytes]]  # As `Api.request`.
+# By default the server decodes the patched Node strictly, to warn of unknown fields. We send none.
+_NO_SECOND_DECODE = {"fieldValidation": "Ignore"}
 
 
 class UndoneError(ClusterError):
@@ -24,7 +26,7 @@ class UndoneError(ClusterError):
 async def write_labels(
     send: Send, node: Node, patch: LabelPatch, if_unchanged: bool = False
 ) -> Node | None:
-    """Return the node as patched, or None if it is gone.
+    """Return the patched node, with only its metadata, or None if it is gone.
 
     With `if_unchanged`, the server answers 409 if the node has changed since it was read.
     """
@@ -35,7 +37,7 @@ async def write_labels(
     path = f"{path_of(NODES, 'v1')}/{quote(node.name, safe='')}"
     try:
         reply = NODES.decode_or_raise(
-            await send("patch", NODES.resource, path, None, {"metadata": metadata})
+            await send("patch", NODES.resource, path, _NO_SECOND_DECODE, {"metadata": metadata})
         )
     except ApiError as fault:
         # A 404 that doesn't name the node comes from something on the way.

@@ -33,6 +33,7 @@ class VendorTable:
         self.catalogue = Catalogue(FAMILIES, families)
         self._added_types = [row.instance_type() for row in types]
         label_patterns = tuple(pattern for row in self.rows for pattern in _label_patterns(row))
+        self.has_resource = lru_cache(4096)(self._has_resource)
         self.reads_label = lru_cache(4096)(lambda key: matches(key, label_patterns))
 
     @cached_property
@@ -46,7 +47,7 @@ class VendorTable:
         )
         return family.name if family else instance_type.chip
 
-    def has_resource(self, name: str) -> bool:
+    def _has_resource(self, name: str) -> bool:
         """Tell whether some row counts its units in this resource."""
         return any(
             matches(name, _resource_patterns(row)) and not matches(name, row.except_resources)

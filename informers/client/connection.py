@@ -23,6 +23,8 @@ from nodecensus.informers.client.transport import HttpRequest, Transport, build_
 T = TypeVar("T")
 
 _COMMON_HEADERS = (("Accept", "application/json"), ("User-Agent", "nodecensus"))
+# The reply to a patch of labels would otherwise be the whole Node.
+_ONLY_METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1, application/json"
 _WRITES = {  # By RBAC verb: the method and the content type.
     "create": ("POST", "application/json"),
     "update": ("PUT", "application/json"),
@@ -97,7 +99,8 @@ class Connection:
             assert self._writer, "the connection was opened without writes=True"
             method, content_type = _WRITES[verb]
             own_headers = ("Content-Type", content_type), ("Accept-Encoding", "identity")
-            request = HttpRequest(action, url, (*headers, *own_headers))
+            accept = {"Accept": _ONLY_METADATA} if verb == "patch" else {}
+            request = HttpRequest(action, url, (*(dict(headers) | accept).items(), *own_headers))
             return await self._writer.send(method, request, body)
 
         async def in_time(headers: Headers) -> bytes:

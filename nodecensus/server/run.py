@@ -3,6 +3,7 @@
 import logging
 import signal
 from http import HTTPStatus
+from importlib import import_module
 
 import msgspec
 import trio
@@ -33,7 +34,9 @@ logger = logging.getLogger("nodecensus")
 async def run_server(
     source: Source, address: str, shows_names: bool, hosts: frozenset[str]
 ) -> None:
-    load_library()  # Load the CEL library before forking, so that workers inherit it.
+    # Load the CEL library and every question's code before forking, so that workers inherit them.
+    load_library()
+    import_module("nodecensus.discovery.moves.drain")
     answers = Answers(source, shows_names)
     backlog = Backlog(source, answers)
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
