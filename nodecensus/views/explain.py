@@ -78,7 +78,7 @@ class ExplainQuestion(Question[ExplainDocument], frozen=True, kw_only=True):
     documents = (ExplainDocument,)
     prefers_the_cluster = True
 
-    node: Annotated[str, Meta(description="The node's name.")]
+    node: Annotated[str, Meta(description="The name of the node to explain.")]
     namespace: OnlyNamespace = None
 
     def answer(self, snapshot: Snapshot, context: RequestContext) -> ExplainDocument:

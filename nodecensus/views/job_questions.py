@@ -41,7 +41,9 @@ from nodecensus.views.why import WhyDocument, why_document
 
 MOST_PODS = 10_000  # In one request to a server. The limits in a `Meta` also bind only a server.
 
-_Name = Meta(description="POD, or KIND/NAME for a workload.")
+_Name = Meta(
+    description="The name of an existing pod, or KIND/NAME for a workload, such as job/train."
+)
 
 
 class PendingQuestion(Question[PendingDocument], frozen=True, kw_only=True):
@@ -73,7 +75,13 @@ class WhyQuestion(Question[WhyDocument], frozen=True, kw_only=True):
     prefers_the_cluster = True
 
     name: Annotated[str, _Name]
-    namespace: Annotated[str | None, Meta(description="Its namespace, or `default`.")] = None
+    namespace: Annotated[
+        str | None,
+        Meta(
+            description="The namespace of the pod or workload. If it is left out, `default` is "
+            "used."
+        ),
+    ] = None
 
     def check(self, most_pods: float = math.inf) -> None:
         parse_name(self.name)
@@ -97,13 +105,57 @@ class OfAJob(OfDevices[D], frozen=True, kw_only=True):
     """Its fields describe a job that has not been submitted."""
 
     model: Model = None
-    count: Annotated[int, Meta(ge=1, le=10**6, description="One replica's devices.")] | None = None
+    count: (
+        Annotated[
+            int,
+            Meta(
+                ge=1,
+                le=10**6,
+                description="How many devices each replica needs, on one node. The default is 1. "
+                "It goes with `model`, `family` or `min-memory`, and not with a manifest.",
+            ),
+        ]
+        | None
+    ) = None
     cpu: PodQuantity = None
     memory: PodQuantity = None
-    tolerate: Annotated[tuple[str, ...], Meta(description="KEY[=VALUE][:EFFECT]")] = ()
-    replicas: Annotated[int, Meta(ge=0, le=MOST_PODS)] | None = None
-    namespace: Annotated[str | None, Meta(description="Its quotas, limits and pool apply.")] = None
-    extended_resource_toleration: bool | None = None
+    tolerate: Annotated[
+        tuple[str, ...],
+        Meta(
+            description="A taint that each replica tolerates, as KEY[=VALUE][:EFFECT]. The "
+            "NoSchedule taint keyed by the devices' own resource is tolerated anyway. It may be "
+            "repeated, and doesn't go with a manifest."
+        ),
+    ] = ()
+    replicas: (
+        Annotated[
+            int,
+            Meta(
+                ge=0,
+                le=MOST_PODS,
+                description="How many replicas to place; without a manifest the default is 1. With "
+                "a manifest of one workload it replaces the top-level count, which for a "
+                "LeaderWorkerSet is its groups.",
+            ),
+        ]
+        | None
+    ) = None
+    namespace: Annotated[
+        str | None,
+        Meta(
+            description="The namespace of the job, whose quotas, LimitRanges and tenant's pool "
+            "then apply. It replaces each manifest's own. Without it, a manifest that names none "
+            "is in `default`, and a job that parameters describe is in no namespace."
+        ),
+    ] = None
+    extended_resource_toleration: Annotated[
+        bool | None,
+        Meta(
+            description="Whether the API server lets a manifest's pods tolerate the taint of each "
+            "extended resource that they request, as on GKE and AKS. If it is left out, this is "
+            "inferred from the cluster's pods and provider."
+        ),
+    ] = None
     manifests: list[Manifest] | None = None  # A request has them in its body.
 
     @cached_property
@@ -139,7 +191,14 @@ class FitQuestion(OfAJob[FitDocument], frozen=True, kw_only=True):
     route = "fit"
     documents = (FitDocument,)
 
-    within: Annotated[str | None, Meta(description="Keep to one value of this node label.")] = None
+    within: Annotated[
+        str | None,
+        Meta(
+            description="The key of a node label, such as a rack's or nvidia.com/gpu.clique. All "
+            "pods are kept to nodes that share one value of it, which the answer gives as "
+            "`domain`."
+        ),
+    ] = None
     add_nodes: AddNodes = ()
 
     def check(self, most_pods: float = math.inf) -> None:
@@ -162,8 +221,20 @@ class MakeRoomQuestion(OfAJob[PlanDocument], frozen=True, kw_only=True):
     prefers_the_cluster = True
 
     name: Annotated[str | None, _Name] = None
-    node: Annotated[tuple[str, ...], Meta(description="Empty these nodes.")] = ()
-    node_selector: Annotated[str | None, Meta(description="Empty the nodes that match.")] = None
+    node: Annotated[
+        tuple[str, ...],
+        Meta(
+            description="Plan to empty this node, in place of making room for a job. It may be "
+            "repeated."
+        ),
+    ] = ()
+    node_selector: Annotated[
+        str | None,
+        Meta(
+            description="Plan to empty the nodes that match this label selector, in place of "
+            "making room for a job."
+        ),
+    ] = None
 
     @property
     def _describes_a_job(self) -> bool:

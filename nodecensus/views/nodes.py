@@ -217,8 +217,12 @@ class NodesQuestion(OfDevices[NodesDocument], frozen=True, kw_only=True):
     route = "nodes"
     documents = (NodesDocument,)
 
-    name: Annotated[tuple[str, ...], Meta(description="Only these nodes.")] = ()
-    no_usage: Annotated[bool, Meta(description="Leave `used` and `free` unknown.")] = False
+    name: Annotated[
+        tuple[str, ...], Meta(description="Show only the node of this name. It may be repeated.")
+    ] = ()
+    no_usage: Annotated[
+        bool, Meta(description="If true, usage is not worked out, and `used` and `free` are null.")
+    ] = False
 
     def required_kinds(self) -> Kinds:
         return FOR_INVENTORY if self.no_usage else FOR_USAGE

@@ -51,7 +51,10 @@ class ProblemsQuestion(Question[ProblemsDocument], frozen=True, kw_only=True):
     route = "problems"
     documents = (ProblemsDocument,)
 
-    name: Annotated[tuple[str, ...], Meta(description="Only these nodes.")] = ()
+    name: Annotated[
+        tuple[str, ...],
+        Meta(description="Show only the problems of the node of this name. It may be repeated."),
+    ] = ()
 
     def required_kinds(self) -> RequiredKinds:
         return required_kinds_of_problems

@@ -21,13 +21,35 @@ from nodecensus.views.document import Document
 
 D = TypeVar("D", bound=Document, covariant=True)
 
-Model = Annotated[str | None, Meta(description="Only this model.")]
-PodQuantity = Annotated[str | None, Meta(description="A Kubernetes quantity, for one pod.")]
+Model = Annotated[
+    str | None,
+    Meta(
+        description="Consider only devices of this model, spelt exactly as the `nodes` route gives "
+        "it, such as NVIDIA-H100-80GB-HBM3."
+    ),
+]
+PodQuantity = Annotated[
+    str | None,
+    Meta(
+        description="How much of this resource one pod requests, as a Kubernetes quantity such as "
+        "500m of CPU or 200Gi of memory. For `summary` it replaces the typical pod's request, "
+        "which decides what is `stranded`. For a job it doesn't go with a manifest."
+    ),
+]
 AddNodes = Annotated[
     tuple[str, ...],
-    Meta(description="LIKE=N: answer with N more empty nodes, like a node or of an instance type."),
+    Meta(
+        description="Answer as if the cluster had more empty nodes. Write NODE=N for N copies of a "
+        "node, or INSTANCE_TYPE=N for N nodes of an instance type. It may be repeated."
+    ),
 ]
-OnlyNamespace = Annotated[str | None, Meta(description="Only its pods. It needs --show-names.")]
+OnlyNamespace = Annotated[
+    str | None,
+    Meta(
+        description="Consider only the pods of this namespace, in place of all. The server refuses "
+        "it unless it runs with --show-names."
+    ),
+]
 
 
 class RequestContext(NamedTuple):
@@ -52,7 +74,13 @@ class Question(
     documents: ClassVar[tuple[type[Document], ...]]  # The types that its answer may have.
     prefers_the_cluster: ClassVar[bool] = False  # NODECENSUS_URL is then only a fallback.
 
-    selector: Annotated[str, Meta(description="A label selector: only these nodes.")] = ""
+    selector: Annotated[
+        str,
+        Meta(
+            description="Consider only the nodes that match this Kubernetes label selector, such "
+            "as pool=research."
+        ),
+    ] = ""
 
     def document_type(self) -> type[Document]:
         return self.documents[0]
@@ -78,9 +106,28 @@ class Question(
 
 
 class OfDevices(Question[D], frozen=True, kw_only=True):
-    family: Annotated[str | None, Meta(description="Only this chip, such as H100.")] = None
-    min_memory: Annotated[str | None, Meta(description="Only units of so many GB or more.")] = None
-    kind: Annotated[UnitKind | None, Meta(description="Whole, with a family or min-memory.")] = None
+    family: Annotated[
+        str | None,
+        Meta(
+            description="Consider only devices with this chip, such as H100, whatever their model "
+            "is called. Letter case doesn't matter."
+        ),
+    ] = None
+    min_memory: Annotated[
+        str | None,
+        Meta(
+            description="Consider only devices with at least this many GB of memory each; 80, 80G "
+            "and 80Gi mean the same. Devices of unknown size are left out."
+        ),
+    ] = None
+    kind: Annotated[
+        UnitKind | None,
+        Meta(
+            description="Consider only this kind of unit: `whole` devices, a `partition` of one "
+            "such as a MIG slice, or a `shared` one such as a time slice. The default is `whole` "
+            "if `family` or `min-memory` is given, and otherwise any kind."
+        ),
+    ] = None
 
     def __post_init__(self) -> None:
         self.wanted()  # A mistake is reported before a long read.

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import partial
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.accelerators.rows import UNIT_KINDS, UnitKind
@@ -158,7 +160,13 @@ class SummaryQuestion(OfDevices[SummaryDocument], frozen=True, kw_only=True):
     documents = (SummaryDocument, FamiliesDocument)
 
     model: Model = None
-    by: Literal["model", "family"] = "model"
+    by: Annotated[
+        Literal["model", "family"],
+        Meta(
+            description="How to group the devices. With `family` the answer also has `families`, "
+            "which adds up the models of the same chip, memory size and kind."
+        ),
+    ] = "model"
     cpu: PodQuantity = None
     memory: PodQuantity = None
     add_nodes: AddNodes = ()

@@ -152,7 +152,11 @@ class UsageQuestion(OfDevices[UsageDocument], frozen=True, kw_only=True):
 
     by: Annotated[
         str | None,
-        Meta(description="node; with --show-names also namespace, pod, owner or label=KEY."),
+        Meta(
+            description="Break the usage down by `node`, `namespace`, `pod`, `owner` (the "
+            "top-level workload) or `label=KEY` (that label of the pod, or else of its namespace). "
+            "All but `node` need a server that runs with --show-names."
+        ),
     ] = None
     namespace: OnlyNamespace = None
 
