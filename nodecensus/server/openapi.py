@@ -1,8 +1,12 @@
 """The OpenAPI document, generated from the types of the questions and of their documents."""
 
 import importlib.metadata
+import importlib.resources
+import tomllib
+from collections.abc import Iterable
+from dataclasses import is_dataclass
 from http import HTTPStatus
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 import msgspec
 
@@ -42,6 +46,7 @@ def openapi_document() -> Schema:
     references, components = msgspec.json.schema_components(
         types, ref_template="#/components/schemas/{name}"
     )
+    _describe(components, _classes_in(types))
     schemas = dict(zip(types, references, strict=True))
     return {
         "openapi": "3.1.0",
@@ -55,6 +60,40 @@ def openapi_document() -> Schema:
         },
         "components": {"schemas": components},
     }
+
+
+def field_descriptions() -> dict[str, dict[str, str]]:
+    """Return the descriptions by class and field. The key `_` describes the class itself."""
+    file = importlib.resources.files("nodecensus.server") / "fields.toml"
+    return tomllib.loads(file.read_text(encoding="utf-8"))
+
+
+def _classes_in(types: Iterable[object]) -> set[type]:
+    """Return the dataclasses and structs among these types and, at any depth, their fields."""
+    classes, unvisited = set[type](), list(types)
+    while unvisited:
+        hint = unvisited.pop()
+        unvisited += get_args(hint)
+        if not isinstance(hint, type) or hint in classes:
+            continue
+        if is_dataclass(hint) or issubclass(hint, msgspec.Struct):
+            classes.add(hint)
+            unvisited += get_type_hints(hint).values()
+    return classes
+
+
+def _describe(components: dict[str, Schema], classes: Iterable[type]) -> None:
+    """Add the descriptions to the schemas. A missing one fails a test, and not the server."""
+    tables = field_descriptions()
+    for shape in classes:
+        schema = components.get(shape.__name__, {})
+        if description := tables.get(shape.__name__, {}).get("_"):
+            schema["description"] = description
+        properties = schema.get("properties", {})
+        for base in reversed(shape.__mro__):
+            for name, description in tables.get(base.__name__, {}).items():
+                if name in properties:
+                    properties[name] = properties[name] | {"description": description}
 
 
 def _operation(shape: type[Question[Document]], method: str, schemas: dict[type, Schema]) -> Schema:
@@ -79,10 +118,15 @@ def _parameters(shape: type[Question[Document]]) -> list[Schema]:
     whole = msgspec.json.schema(shape)["$defs"][shape.__name__]
     fields, required = whole["properties"], whole.get("required", ())
     return [
-        {"name": name, "in": "query", "required": name in required, "schema": _without_null(schema)}
+        _parameter(name, _without_null(schema), name in required)
         for name, schema in fields.items()
         if name != IN_THE_BODY
     ]
+
+
+def _parameter(name: str, schema: Schema, is_required: bool) -> Schema:
+    described = {"description": schema["description"]} if "description" in schema else {}
+    return {"name": name, "in": "query", **described, "required": is_required, "schema": schema}
 
 
 def _without_null(schema: Schema) -> Schema:
