@@ -14,6 +14,7 @@ from bench import (
     reads,
     scheduling,
     serving,
+    site,
 )
 from bench.report import Report
 from bench.stage import Stage
@@ -55,6 +56,7 @@ def main(size_name: str, out: Path) -> None:
         controllers.memory_for_pods(stage, report, size["pods"])
         with diagnosis.waiting_pods(stage) as waiting:
             diagnosis.beside_the_read(stage, report, rounds, waiting)
+            site.beside_the_read(stage, report, rounds, waiting)
             serving.beside_the_cluster(stage, report, rounds)
             diagnosis.beside_no_events(stage, report, rounds, 2 * size["pods"])
         add_ons.node_pools(stage, report, rounds)

@@ -19,7 +19,11 @@ def test_a_wheel_from_the_sdist_has_every_module_under_one_name(tmp_path):
         shipped = {name for name in wheel.namelist() if ".dist-info/" not in name}
     modules = (file for package in PACKAGES for file in (ROOT / package).rglob("*.py"))
     linked = {f"nodecensus/{file.relative_to(ROOT)}" for file in modules}
-    page = {str(file.relative_to(ROOT)) for file in ROOT.glob("nodecensus/server/page/*.*")}
+    page = {
+        str(file.relative_to(ROOT))
+        for file in ROOT.glob("nodecensus/server/**/*.*")
+        if file.suffix != ".pyc"
+    }
     assert linked | page | {"nodecensus/py.typed"} <= shipped
     assert {name.split("/")[0] for name in shipped} == {"nodecensus"}
 

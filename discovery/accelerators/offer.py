@@ -51,10 +51,17 @@ class Offer(msgspec.Struct, frozen=True, kw_only=True):
         return bool(self.capacity or self.count)
 
     @property
+    def shares_memory(self) -> bool:
+        """Tell whether the units are time slices, which all use the same memory of their card."""
+        return self.kind == "shared" and self.memory_divisor == 1
+
+    @property
     def is_named(self) -> bool:
         """Tell whether the model is a product name, and not just a resource or driver name."""
         return self.model != self.resource and "/" not in self.model
 
     def is_routine(self, taint: Taint) -> bool:
         """Tell whether this is a cloud's usual accelerator taint, like `nvidia.com/gpu`."""
-        return taint.effect == "NoSchedule" and taint.key in (self.resource, *self.plugin_resources)
+        # A node whose cards are partitioned or shared keeps the taint of the whole cards.
+        keys = self.resource, f"{self.vendor}/gpu", *self.plugin_resources
+        return taint.effect == "NoSchedule" and taint.key in keys

@@ -128,3 +128,23 @@ def _means(written: str, owner: Owner) -> bool:
     kind, group = kind_of_owner(owner), re.sub(r"^v\d\w*\.?", "", group)
     actual = kind.group if kind else owner.group
     return group in ("", actual) or not actual
+
+
+def search_workloads(cluster: Cluster, text: str, namespace: str | None) -> list[tuple[str, Owner]]:
+    """Return the namespace and name of each workload whose namespace/Kind/name contains `text`.
+
+    A pod is listed only if the text is not found in its workload's name.
+    """
+    found, text = [], text.casefold()
+    for status in filter(_is_active, workload_statuses(cluster, namespace)):
+        for owners in (reversed(status.owners), (Owner("Pod", pod.name) for pod in status.pods)):
+            named = [
+                (status.namespace, owner)
+                for owner in owners
+                if text in f"{status.namespace}/{owner}".casefold()
+                or text in f"{status.namespace}/{owner.name}".casefold()
+            ]
+            found += named
+            if named:
+                break
+    return sorted(set(found), key=lambda pair: (pair[0], pair[1].name, pair[1].kind))

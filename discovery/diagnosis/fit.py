@@ -15,6 +15,7 @@ from nodecensus.discovery.diagnosis.checks import diagnose
 from nodecensus.discovery.diagnosis.checks.preemption import preemption_for
 from nodecensus.discovery.diagnosis.checks.scale_up import needs_a_node
 from nodecensus.discovery.diagnosis.forecasts import forecast_for
+from nodecensus.discovery.diagnosis.how_to_ask import HowToAsk, how_to_ask
 from nodecensus.discovery.diagnosis.inquiry import Inquiry, Workbench
 from nodecensus.discovery.diagnosis.queue_fit import QueueFit, queue_fit, with_admission
 from nodecensus.discovery.jobs.candidates import limit_in_words, rejected_candidates
@@ -60,6 +61,7 @@ class Fit:
     reasons: Mapping[str, int] = FrozenDict()  # How many candidate nodes each reason rules out.
     with_scale_up: ScaleUp | None = None
     queue: QueueFit | None = None  # None if no queue takes the job.
+    how_to_ask: tuple[HowToAsk, ...] = ()  # Only for a model or a family, and not for a manifest.
 
 
 def fit(job: PodSets, wording: Wording) -> Fit:
@@ -84,7 +86,7 @@ def fit(job: PodSets, wording: Wording) -> Fit:
     if preemption and not wording.shows_names:
         preemption = Preemption(preemption.placed, ())
     rejected = rejected_candidates(outcome, inquiry.short).values() if inquiry.short else ()
-    starts = verdict_of(causes, "fits")[1]
+    starts, devices = verdict_of(causes, "fits")[1], job.pod_sets[0].replica.devices
     of_scale_up = _of_scale_up(causes, wording) if verdict == "no" else None
     summary = of_scale_up or _summary(job, outcome, verdict, limit)
     return Fit(
@@ -111,6 +113,7 @@ def fit(job: PodSets, wording: Wording) -> Fit:
         ),
         with_scale_up=forecast_for(inquiry).scale_up() if needs_a_node(inquiry) else None,
         queue=queue_fit(job, wording),
+        how_to_ask=how_to_ask(job.trial, devices, placements) if devices else (),
     )
 
 

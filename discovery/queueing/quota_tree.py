@@ -88,12 +88,12 @@ def quota_tree(queues: Iterable[ClusterQueue], cohorts: Mapping[str, Cohort]) ->
 
     for queue in queues:
         if _has_a_root(queue, cohorts):
-            accounts[queue.name] = Account(queue.name, queue.quotas)
-            join(accounts[queue.name], queue.parent)
+            accounts[queue.key] = Account(queue.key, queue.quotas)
+            join(accounts[queue.key], queue.parent)
     for cohort in cohorts.values():  # One with no members still lends its own quota.
-        if cohort.name not in of_cohorts and _has_a_root(cohort, cohorts):
-            of_cohorts[cohort.name] = Account(cohort.name, cohort.quotas)
-            join(of_cohorts[cohort.name], cohort.parent)
+        if cohort.key not in of_cohorts and _has_a_root(cohort, cohorts):
+            of_cohorts[cohort.key] = Account(cohort.key, cohort.quotas)
+            join(of_cohorts[cohort.key], cohort.parent)
     for account in sorted((*accounts.values(), *of_cohorts.values()), key=lambda one: one.height):
         if account.parent:
             for key, total in account.total.items():

@@ -1,13 +1,16 @@
 """Splits the free devices by what keeps a pod from using them."""
 
 import statistics
-from collections import defaultdict
+import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from nodecensus.discovery.accelerators.holdings import used_by
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.cluster_state import ClusterState
+from nodecensus.discovery.kube.nodes import Taint
 from nodecensus.discovery.kube.quantity import parse_milli, scheduler_amount
 
 Availability = Literal["usable", "not_ready", "cordoned", "tainted", "stranded"]
@@ -22,68 +25,73 @@ class FreeDevices:
     not_ready: int = 0
     cordoned: int = 0
     tainted: int = 0
-    stranded: int = 0  # Its node lacks the CPU, memory or pod slots for a typical pod.
+    stranded: int = 0  # Its node lacks the CPU, memory or pod slots that typically go with it.
 
 
 class TypicalPods:
-    """For each model, the median CPU and memory of the pods that hold it."""
+    """For each model, the median CPU and memory that its pods request for one device."""
 
     def __init__(
         self, cluster_state: ClusterState, cpu: object = None, memory: object = None
     ) -> None:
-        said = {
-            name: amount
+        """`cpu` and `memory` are those of one whole pod, and replace the medians."""
+        self._given = {
+            name: scheduler_amount(name, parse_milli(str(amount)))
             for name, amount in zip(_SIZED, (cpu, memory), strict=True)
             if amount is not None
         }
-        self._said = {
-            name: scheduler_amount(name, parse_milli(str(amount))) for name, amount in said.items()
-        }
-        holders: dict[str, list[Mapping[str, int]]] = defaultdict(list)
-        for name, state in cluster_state.states.items():
-            for holding in state.holdings:
-                pods = cluster_state.cluster.pods_by_node.get(name, {})
-                holders[holding.model] += [
-                    pods[key].spec.requests for key in holding.holders if key in pods
-                ]
-        self._medians = {model: _median(units) for model, units in holders.items() if units}
-        self._of_all = _median([request for requests in holders.values() for request in requests])
+        shares: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for node, state in cluster_state.states.items():
+            pods = cluster_state.cluster.pods_by_node.get(node, {})
+            for (key, model), units in used_by(state.holdings, str).items():
+                for name in _SIZED if key in pods else ():
+                    shares[model, name].append(pods[key].spec.requests.get(name, 0) // units)
+        self._medians = {key: statistics.median_low(amounts) for key, amounts in shares.items()}
 
-    def of(self, model: str) -> dict[str, int]:
-        """Return a model's typical requests. If no pod holds it, use all models' median."""
-        return self._medians.get(model, self._of_all) | self._said
-
-    def cause(self, state: NodeState, model: str) -> Availability:
-        node, left = state.node, state.unrequested or {}
+    def free_on(self, state: NodeState, model: str) -> dict[Availability, int]:
+        """Split one node's free devices of a model by what blocks them."""
+        node, free = state.node, state.info.accelerators[model].free
+        if not free:
+            return {}
         if not node.ready:
-            return "not_ready"
+            return {"not_ready": free}
         if node.unschedulable:
-            return "cordoned"
-        offer = next(offer for offer in state.offers if offer.model == model)
-        if any(taint.blocks_scheduling and not offer.is_routine(taint) for taint in node.taints):
-            return "tainted"
-        needs = (*self.of(model).items(), ("pods", 1))
-        is_short = any(amount and left.get(name, 0) < amount for name, amount in needs)
-        return "stranded" if is_short else "usable"
+            return {"cordoned": free}
+        if unusual_taints(state, model):
+            return {"tainted": free}
+        usable = min(free, self._most_devices(state.unrequested or {}, model))
+        return {"usable": usable, "stranded": free - usable}
+
+    def _most_devices(self, left: Mapping[str, int], model: str) -> int:
+        """Return for how many devices the node has CPU and memory left."""
+        if any(left.get(name, 0) < amount for name, amount in (self._given | {"pods": 1}).items()):
+            return 0
+        # Of a model that no pod holds we assume only that its pods need some CPU and memory.
+        needs = {name: self._medians.get((model, name), 1) for name in _SIZED - self._given.keys()}
+        rooms = (max(left.get(name, 0), 0) // amount for name, amount in needs.items() if amount)
+        return min(rooms, default=sys.maxsize)
+
+
+def unusual_taints(state: NodeState, model: str) -> list[Taint]:
+    """Return the taints that keep off a pod which tolerates only the usual accelerator taint."""
+    offer = next(offer for offer in state.offers if offer.model == model)
+    taints = state.node.taints
+    return [taint for taint in taints if taint.blocks_scheduling and not offer.is_routine(taint)]
 
 
 def split_free(
     typical: TypicalPods, entries: Iterable[tuple[NodeState, str]]
 ) -> tuple[FreeDevices | None, int | None]:
     """Return the free devices by cause and the most usable on one node, or Nones if unknown."""
-    by_cause: dict[Availability, list[int]] = defaultdict(list)
-    for state, model in entries:
-        if (free := state.info.accelerators[model].free) is not None:
-            by_cause[typical.cause(state, model) if free else "usable"].append(free)
-    if not by_cause:
+    by_node = [
+        typical.free_on(state, model)
+        for state, model in entries
+        if state.info.accelerators[model].free is not None
+    ]
+    if not by_node:
         return None, None
-    totals = {str(cause): sum(units) for cause, units in by_cause.items()}
-    return FreeDevices(**totals), max(by_cause["usable"], default=0)
-
-
-def _median(requests: list[Mapping[str, int]]) -> dict[str, int]:
-    """Return the median requests. With no pods they are 1, so only a full node falls short."""
-    return {
-        name: statistics.median_low([request.get(name, 0) for request in requests] or [1])
-        for name in _SIZED
-    }
+    totals = Counter[str]()
+    for free in by_node:
+        for cause, units in free.items():
+            totals[cause] += units
+    return FreeDevices(**totals), max(free.get("usable", 0) for free in by_node)

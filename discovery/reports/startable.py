@@ -7,7 +7,13 @@ from dataclasses import dataclass
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.accelerators.rows import UNIT_KINDS, UnitKind
 from nodecensus.discovery.cluster_state import ClusterState
-from nodecensus.discovery.reports.free_devices import FreeDevices, TypicalPods, split_free
+from nodecensus.discovery.kube.nodes import Taint
+from nodecensus.discovery.reports.free_devices import (
+    FreeDevices,
+    TypicalPods,
+    split_free,
+    unusual_taints,
+)
 from nodecensus.discovery.scheduling.indexes import nominees
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.trial import Trial
@@ -24,13 +30,12 @@ class Startable:
     free: FreeDevices | None  # This and `pods` are None if usage is unknown.
     # How many pods could start, by devices per pod. Each size assumes it gets all usable devices.
     pods: Mapping[int, int] | None
+    taints: tuple[Taint, ...]  # Those that `free.tainted` is behind.
+    shares_memory: bool  # The units are time slices, each with all of its card's memory.
 
 
 def startable(cluster_state: ClusterState, typical: TypicalPods) -> list[Startable]:
-    """Count the pods that could start on each family, from usable devices and pod slots.
-
-    CPU and memory only decide whether a node's devices are stranded. They don't limit the count.
-    """
+    """Count the pods that could start on each family, from usable devices and pod slots."""
     trial = Trial(cluster_state)
     # The scheduler reserves room for nominated pods.
     for name, waiting in nominees(cluster_state.cluster).items():
@@ -38,9 +43,9 @@ def startable(cluster_state: ClusterState, typical: TypicalPods) -> list[Startab
             trial.assume(PodInfo(pod.spec), name)
     alike: dict[tuple[str, int | None, UnitKind], dict[str, list[str]]] = defaultdict(dict)
     for name, state in cluster_state.selected.items():
-        for model, accelerator in state.info.accelerators.items():
-            sort = accelerator.family or model, accelerator.memory_gb, accelerator.kind
-            alike[sort].setdefault(name, []).append(model)
+        for offer in state.offers:
+            sort = offer.family or offer.model, offer.memory_gb, offer.kind
+            alike[sort].setdefault(name, []).append(offer.model)
     rows = []
     for key, models_by_node in alike.items():
         nodes = [(cluster_state.selected[name], models) for name, models in models_by_node.items()]
@@ -49,18 +54,28 @@ def startable(cluster_state: ClusterState, typical: TypicalPods) -> list[Startab
         free, _ = split_free(typical, entries)
         rooms = [_rooms(typical, trial.node(state.node.name), models) for state, models in nodes]
         pods = {size: sum(room[size] for room in rooms) for size in POD_SIZES}
-        rows.append(Startable(*key, total, free, None if free is None else pods))
+        taints = {
+            taint
+            for state, model in entries
+            if "tainted" in typical.free_on(state, model)
+            for taint in unusual_taints(state, model)
+        }
+        shares_memory = any(
+            offer.model == model and offer.shares_memory
+            for state, model in entries
+            for offer in state.offers
+        )
+        counts = None if free is None else pods
+        rows.append(
+            Startable(*key, total, free, counts, tuple(sorted(taints, key=str)), shares_memory)
+        )
     return sorted(
         rows, key=lambda row: (UNIT_KINDS.index(row.kind), row.family, row.memory_gb or 0)
     )
 
 
 def _rooms(typical: TypicalPods, state: NodeState, models: Sequence[str]) -> dict[int, int]:
-    usable = [
-        state.info.accelerators[model].free or 0
-        for model in models
-        if typical.cause(state, model) == "usable"
-    ]
+    usable = [typical.free_on(state, model).get("usable", 0) for model in models]
     if any(offer.dra and offer.dra.overlaps_other_models for offer in state.offers):
         usable = sorted(usable)[-1:]  # The models are overlapping partitions, so take one.
     slots = max((state.unrequested or {}).get("pods", 0), 0)

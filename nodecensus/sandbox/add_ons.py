@@ -11,17 +11,22 @@ from nodecensus.sandbox.admin import Admin, Object, path_of
 from nodecensus.sandbox.processes import wait_for
 
 
-@contextmanager
-def installed(admin: Admin, *kinds: ApiKind[Any], version: str | None = None) -> Iterator[None]:
+def install(admin: Admin, *kinds: ApiKind[Any], version: str | None = None) -> list[Object]:
     """They have no status subresource, so an object is created with its status."""
     definitions = [_definition(kind, version or kind.versions[0]) for kind in kinds]
     for definition in definitions:
         admin.create(definition)
+    for kind in kinds:
+        path = f"/apis/{kind.group}/{version or kind.versions[0]}/{kind.plural}"
+        for served in (path, f"/apis/{kind.group}"):
+            wait_for(partial(_exists, admin, served), served)
+    return definitions
+
+
+@contextmanager
+def installed(admin: Admin, *kinds: ApiKind[Any], version: str | None = None) -> Iterator[None]:
+    definitions = install(admin, *kinds, version=version)
     try:
-        for kind in kinds:
-            path = f"/apis/{kind.group}/{version or kind.versions[0]}/{kind.plural}"
-            for served in (path, f"/apis/{kind.group}"):
-                wait_for(partial(_exists, admin, served), served)
         yield
     finally:
         paths = [path_of(definition) for definition in definitions]

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 
+from nodecensus.discovery.kube.affinity import ZONE
 from nodecensus.discovery.labeling.rules import GPU_LABEL, NEURON_LABEL
 from nodecensus.library.blocking import connect
 from nodecensus.sandbox import fleet, manifests
@@ -15,8 +16,9 @@ from nodecensus.sandbox.binaries import find_programs
 from nodecensus.sandbox.carrying_out import carry_out
 from nodecensus.sandbox.control_plane import Sandbox, open_sandbox
 from nodecensus.sandbox.processes import free_port, wait_for
+from nodecensus.sandbox.troubles import MADE_BY_HAND, add_troubles
 from nodecensus.sources.attached import from_socket
-from nodecensus.terminal import say
+from nodecensus.terminal import say, wrapped
 
 _ACCOUNT = "nodecensus"
 _HEARTBEATS = 200
@@ -49,10 +51,11 @@ def _set_the_scene(sandbox: Sandbox) -> None:
     sandbox.start_component("kube-scheduler")
     controllers = ",".join(f"{name}-controller" for name in _CONTROLLERS)
     sandbox.start_component("kube-controller-manager", f"--controllers={controllers}")
+    in_a_zone = {ZONE: fleet.ZONES[1]}
     admin.create(manifests.node("cpu-1"))
-    admin.create(manifests.node("gpu-1", labels=fleet.H100))
-    admin.create(manifests.node("neuron-1"))
-    admin.create(manifests.node("amd-1", {"amd.com/gpu": "8"}, _MI300))
+    admin.create(manifests.node("gpu-1", labels=fleet.H100 | in_a_zone))
+    admin.create(manifests.node("neuron-1", labels=in_a_zone))
+    admin.create(manifests.node("amd-1", {"amd.com/gpu": "8"}, _MI300 | in_a_zone))
     admin.create(manifests.daemon_set("gpu-monitor", GPU_LABEL))
     rules = [manifests.LABELER_RBAC, manifests.DRA_RBAC, manifests.POD_RBAC]
     token = sandbox.add_account(_ACCOUNT, rules)
@@ -170,14 +173,14 @@ def _show(sandbox: Sandbox, *arguments: str) -> None:
 
 def _keep(sandbox: Sandbox) -> None:
     fleet.submit(sandbox.admin, "finetune", {fleet.GPU: "8", "cpu": "32"})
-    fleet.submit(sandbox.admin, "giant", {fleet.GPU: "16"})
-    fleet.submit(sandbox.admin, "queued", {fleet.GPU: "4"}, suspend=True)
+    add_troubles(sandbox.admin)
     address, nodecensus = f"127.0.0.1:{free_port()}", shlex.join(_NODECENSUS)
     places = f"--kubeconfig={sandbox.kubeconfig}", f"--bind-address={address}"
     _start_and_sync(sandbox, "serve", *places, "--show-names")
     say(
         "",
-        f"The page is at http://{address}/",
+        *wrapped([MADE_BY_HAND]),
+        f"The site is at http://{address}/",
         "The sandbox stays up until Ctrl-C. In another terminal:",
         f"  export KUBECONFIG={shlex.quote(str(sandbox.kubeconfig))}",
         f"  {shlex.quote(str(find_programs(['kubectl'])['kubectl']))} get nodes --show-labels",

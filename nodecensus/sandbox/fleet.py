@@ -1,12 +1,14 @@
 """The demo's fleet: it has plenty of GPUs free, and none where a large job needs them."""
 
+from nodecensus.discovery.kube.affinity import ZONE
 from nodecensus.sandbox import manifests
 from nodecensus.sandbox.admin import Admin, Object
+from nodecensus.sandbox.manifests import Texts
 from nodecensus.sandbox.processes import wait_for
 
 GPU = "nvidia.com/gpu"
 H100 = {"nvidia.com/gpu.product": "NVIDIA-H100-80GB-HBM3", "nvidia.com/gpu.memory": "81559"}
-_ZONE = "topology.kubernetes.io/zone"
+ZONES = ("us-central1-a", "us-central1-b")
 _RESERVED = {"key": "team", "value": "vision", "effect": "NoSchedule"}
 
 
@@ -14,14 +16,14 @@ def add_fleet(admin: Admin) -> None:
     for name in ("batch", "chat", "research"):
         admin.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
     for number in range(1, 8):
-        labels = H100 | {_ZONE: "ab"[number % 2]}
+        labels = H100 | {ZONE: ZONES[number % 2]}
         node = manifests.node(f"h100-{number}", {GPU: "8", "cpu": "96", "memory": "1Ti"}, labels)
         node["spec"]["taints"] = [_RESERVED] if number > 5 else []
         admin.create(node)
     for number in (1, 2):
-        labels = {"cloud.google.com/gke-accelerator": "nvidia-l4", _ZONE: "ab"[number % 2]}
+        labels = {"cloud.google.com/gke-accelerator": "nvidia-l4", ZONE: ZONES[number % 2]}
         admin.create(manifests.node(f"l4-{number}", {GPU: "4"}, labels))
-    admin.create(manifests.node("cpu-2", {"cpu": "96"}, {_ZONE: "a"}))
+    admin.create(manifests.node("cpu-2", {"cpu": "96"}, {ZONE: ZONES[0]}))
     _run(admin, "batch", "tokenize", {"cpu": "90"}, ["h100-5"])
     _run(admin, "chat", "llm", {GPU: "2", "cpu": "16"}, ["h100-1", "h100-1", "h100-2", "h100-2"])
     _run(
@@ -33,18 +35,25 @@ def add_fleet(admin: Admin) -> None:
     )
 
 
-def submit(admin: Admin, name: str, limits: dict[str, str], **spec: object) -> None:
+def job(name: str, limits: Texts, namespace: str, node_selector: Texts) -> Object:
+    pod = manifests.pod(name, "", limits)["spec"]
+    template = {"spec": pod | {"restartPolicy": "Never", "nodeSelector": dict(node_selector)}}
+    metadata = {"name": name, "namespace": namespace}
+    return {
+        "apiVersion": "batch/v1",
+        "kind": "Job",
+        "metadata": metadata,
+        "spec": {"template": template},
+    }
+
+
+def submit(admin: Admin, name: str, limits: Texts, node_selector: Texts = H100) -> None:
     """Create a Job in `research`, and wait for the scheduler's verdict on its pod."""
-    template = manifests.pod(name, "", limits)["spec"]
-    template |= {"restartPolicy": "Never", "nodeSelector": H100}
-    metadata = {"name": name, "namespace": "research"}
-    spec["template"] = {"spec": template}
-    admin.create({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec})
-    if not spec.get("suspend"):
-        wait_for(
-            lambda: [pod for pod in pods_of(admin, name) if pod["status"].get("conditions")],
-            "the scheduler",
-        )
+    admin.create(job(name, limits, "research", node_selector))
+    wait_for(
+        lambda: [pod for pod in pods_of(admin, name) if pod["status"].get("conditions")],
+        "the scheduler",
+    )
 
 
 def pods_of(admin: Admin, job: str) -> list[Object]:

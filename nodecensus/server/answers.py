@@ -67,6 +67,14 @@ class Answers:
         except (BusyError, ClusterError) as error:
             return refusal(error)
 
+    async def page(self, address: str, key: Hashable, work: Work, simulates: bool) -> Reply:
+        """Pages refresh themselves, so even those that simulate are cached for a while."""
+        pool = self._fits if simulates else self._reports
+        try:
+            return (await self._kept_or_new(pool, address, key, work, shows_ages=True)).reply
+        except (BusyError, ClusterError) as error:
+            return refusal(error)
+
     async def diagnosis(self, address: str, key: Hashable, work: Work) -> Kept:
         """Return a cached or new diagnosis, or raise BusyError or ClusterError."""
         return await self._kept_or_new(self._diagnoses, address, key, work, shows_ages=False)
@@ -75,7 +83,7 @@ class Answers:
         try:
             async with self._fits.turn(address):
                 answer = await self._source.latest()
-                return await self._work_out(self._fits, answer, work, HTTPStatus.BAD_REQUEST)
+                return await self._work_out(self._fits, answer, work)
         except (BusyError, ClusterError) as error:
             return refusal(error)
 
@@ -99,7 +107,7 @@ class Answers:
             if kept := still_good(answer):  # An earlier request has computed it while we waited.
                 return kept
             started = trio.current_time()
-            reply = await self._work_out(pool, answer, work, HTTPStatus.SERVICE_UNAVAILABLE)
+            reply = await self._work_out(pool, answer, work)
             good_until = started + (1 + _REST) * (trio.current_time() - started)
             was_stale = bool(answer.snapshot.stale_seconds)
             kept = Kept(reply, answer.revision, was_stale, started, good_until)
@@ -107,14 +115,14 @@ class Answers:
                 self._kept[key] = kept
             return kept
 
-    async def _work_out(
-        self, pool: WorkerPool, answer: Answer, work: Work, past_limit: HTTPStatus
-    ) -> Reply:
+    async def _work_out(self, pool: WorkerPool, answer: Answer, work: Work) -> Reply:
         context = RequestContext(time.time(), self._shows_names, MOST_STEPS)
         try:
             output = await pool.run(partial(_in_worker, work, answer.snapshot, context))
         except PastLimitError as error:
-            return failure(past_limit, error)
+            is_the_callers = pool is self._fits  # Only there does the caller choose the work.
+            status = HTTPStatus.BAD_REQUEST if is_the_callers else HTTPStatus.SERVICE_UNAVAILABLE
+            return failure(status, error)
         except WorkerDiedError as error:
             logger.error("a worker died", extra={"fields": {"cause": str(error)}})
             return failure(HTTPStatus.INTERNAL_SERVER_ERROR, f"a worker died; {_SEE_THE_LOG}")

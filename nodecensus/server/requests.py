@@ -66,7 +66,7 @@ def parameters_as(shape: type[S], pairs: Pairs) -> S:
         raise InputError(str(error).replace("`$.", "`")) from None
 
 
-async def body_of(request: Request) -> bytes:
+async def body_of(request: Request, largest: int = LARGEST_BODY) -> bytes:
     declared = request.headers.get("Content-Length", "")
     if declared.isdecimal() and int(declared) > _LARGEST_DRAINED:
         raise TooLargeError
@@ -75,14 +75,14 @@ async def body_of(request: Request) -> bytes:
         with trio.fail_after(_SLOWEST_BODY):
             async for chunk in request.stream():
                 size += len(chunk)
-                if size <= LARGEST_BODY:
+                if size <= largest:
                     body += chunk
                 elif size > _LARGEST_DRAINED:
                     break
     except (trio.TooSlowError, ClientDisconnect):
-        if size <= LARGEST_BODY:
+        if size <= largest:
             raise InputError(f"the body did not arrive within {_SLOWEST_BODY:g} s") from None
-    if size > LARGEST_BODY:
+    if size > largest:
         raise TooLargeError
     return bytes(body)
 

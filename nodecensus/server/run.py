@@ -2,6 +2,7 @@
 
 import logging
 import signal
+from functools import partial
 from http import HTTPStatus
 from importlib import import_module
 
@@ -21,9 +22,9 @@ from nodecensus.server.backlog import Backlog
 from nodecensus.server.hosts import HostCheck
 from nodecensus.server.metrics import metrics_route
 from nodecensus.server.openapi import openapi_document
-from nodecensus.server.page.routes import page_route
 from nodecensus.server.replies import failure, reply_of, response_to
 from nodecensus.server.requests import TooLargeError
+from nodecensus.server.site.routes import Site
 from nodecensus.server.source import Source
 from nodecensus.service import http
 from nodecensus.service.probes import probe_routes
@@ -46,7 +47,8 @@ async def run_server(
             nursery.start_soon(backlog.run)
             if source.is_saved:  # With saved files, be ready before serving the first request.
                 await backlog.has_started.wait()
-            app = HostCheck(_app(source, answers, backlog), hosts)
+            site = Site(answers, backlog, source.is_saved, shows_names)
+            app = HostCheck(_app(source, answers, backlog, site), hosts)
             nursery.start_soon(http.serve, listeners, app)
             logger.info(
                 "serving", extra={"fields": {"url": _url(listeners[0]), "names": shows_names}}
@@ -56,7 +58,7 @@ async def run_server(
             nursery.cancel_scope.cancel()
 
 
-def _app(source: Source, answers: Answers, backlog: Backlog) -> Starlette:
+def _app(source: Source, answers: Answers, backlog: Backlog, site: Site) -> Starlette:
     description = reply_of(msgspec.json.encode(openapi_document()))
 
     async def openapi(request: Request) -> Response:
@@ -67,19 +69,25 @@ def _app(source: Source, answers: Answers, backlog: Backlog) -> Starlette:
 
     app = Starlette(
         routes=[
-            page_route(answers, backlog, source.is_saved),
+            *site.routes(),
             *api_routes(answers),
             Route("/openapi.json", openapi),
             metrics_route(source, answers, backlog),
             *probe_routes(why_not_ready),
         ],
-        exception_handlers=dict.fromkeys((InputError, TooLargeError, HTTPException), _refuse),
+        exception_handlers=dict.fromkeys(
+            (InputError, TooLargeError, HTTPException), partial(_refuse, site)
+        ),
     )
     app.router.redirect_slashes = False  # A redirect would lose a proxy's path prefix.
     return app
 
 
-async def _refuse(request: Request, error: Exception) -> Response:
+async def _refuse(site: Site, request: Request, error: Exception) -> Response:
+    is_of_a_browser = "text/html" in request.headers.get("Accept", "")
+    is_not_found = isinstance(error, HTTPException) and error.status_code == HTTPStatus.NOT_FOUND
+    if is_not_found and is_of_a_browser and not request.scope["path"].startswith("/api/"):
+        return site.not_found(request)
     if isinstance(error, HTTPException):  # There is no such route, or method.
         reply = failure(error.status_code, f"{error.detail.lower()}; /openapi.json has the routes")
         return response_to(request, reply, error.headers)

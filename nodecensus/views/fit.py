@@ -1,10 +1,14 @@
 """`fit`."""
 
+import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nodecensus.discovery.basics.spelling import listed
+from nodecensus.discovery.causes.facts import Counted
 from nodecensus.discovery.diagnosis.fit import Fit
+from nodecensus.discovery.diagnosis.how_to_ask import HowToAsk
 from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.snapshot import Snapshot, answer_fit
 from nodecensus.views.document import NONE, Document, Table, common_fields, fields_of
@@ -60,3 +64,39 @@ def rejections_table(document: FitDocument, wide: bool) -> Table:
         by_node = [(node, ", ".join(why)) for node, why in sorted(document.rejected.items())]
         return Table(["REJECTED", "REASONS"], by_node)
     return Table(["REJECTED", "REASON"], [(nodes, why) for why, nodes in document.reasons.items()])
+
+
+def pod_spec_lines(way: HowToAsk) -> Iterator[str]:
+    """Yield YAML for a pod's spec. Values are quoted as JSON, so a cluster's text stays text."""
+    if way.label and len(way.values) == 1:
+        yield from ("nodeSelector:", f"  {_key(way.label)}: {json.dumps(way.values[0])}")
+    elif way.label:
+        yield from ("affinity:", "  nodeAffinity:")
+        yield "    requiredDuringSchedulingIgnoredDuringExecution:"
+        yield from ("      nodeSelectorTerms:", "      - matchExpressions:")
+        yield from (f"        - key: {_key(way.label)}", "          operator: In")
+        yield f"          values: {json.dumps(way.values)}"
+    if way.tolerate:
+        yield "tolerations:"
+    for taint in way.tolerate:
+        yield f"- key: {_key(taint.key)}"
+        yield f"  value: {json.dumps(taint.value)}" if taint.value else "  operator: Exists"
+        yield f"  effect: {taint.effect}"
+    if way.limits:
+        yield from ("containers:", "- name: main", "  resources:", "    limits:")
+        yield from (f"      {_key(name)}: {amount}" for name, amount in way.limits.items())
+
+
+def how_to_ask_heading(way: HowToAsk, placed: int) -> str:
+    share = "these devices" if way.pods == placed else f"the devices of {Counted(way.pods, 'pod')}"
+    if way.dra_driver:
+        claim = f"To get {share}, claim them from the DRA driver {way.dra_driver}"
+        return (
+            f"{claim}, with this in the pod's spec:" if way.label or way.tolerate else f"{claim}."
+        )
+    return f"To get {share}, put this in the pod's spec:"
+
+
+def _key(name: str) -> str:
+    """Quote a key unless it has a domain, as then YAML can't take it for a number or a boolean."""
+    return name if re.fullmatch(r"[a-z][-.a-z0-9]*/[-.\w]+", name, re.ASCII) else json.dumps(name)

@@ -1,30 +1,65 @@
-"""The fleet as the page draws it: a cell for each device, in groups of nodes."""
+"""The fleet as the site draws it: a tile for each node, with a cell for each device."""
 
+import dataclasses
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from nodecensus.discovery.accelerators.node_info import NodeState, units_short
-from nodecensus.discovery.cluster_state import ClusterState
-from nodecensus.discovery.kube.affinity import ZONE
+from nodecensus.discovery.accelerators.offer import Offer
+from nodecensus.discovery.accelerators.rows import UNIT_KINDS
+from nodecensus.discovery.causes.codes import CauseCode
+from nodecensus.discovery.kube.nodes import Node
+from nodecensus.discovery.kube.wire import namespace_of
 from nodecensus.discovery.reports.free_devices import Availability, TypicalPods
+from nodecensus.discovery.reports.problems import Problem
 from nodecensus.discovery.reports.startable import Startable, startable
 from nodecensus.discovery.snapshot import Snapshot, state_of
 
 DeviceState = Literal["used", "unhealthy", "unknown"] | Availability
+Devices = Counter[DeviceState]
 
 BY_FAMILY = ""  # In place of a label.
 _MOST_VALUES = 500
+_MIG_PROFILE = re.compile(r"[0-9]+g\.[0-9]+gb")
+_NOT_OFFERED = "Not offered"
+_FLAGS = {  # By a problem's code, for those that don't mean that the node is faulty.
+    str(CauseCode.NODE_STARTING): "starting",
+    str(CauseCode.CONTAINER_FAILS): "stuck pod",
+    str(CauseCode.POD_NOT_PREPARED): "stuck pod",
+}
+
+
+@dataclass(frozen=True)
+class DeviceRow:
+    """One model on one node."""
+
+    family: str
+    name: str  # The family, and for partitions and shares which ones.
+    devices: Devices
+    model: str | None = None  # None for hardware that the node doesn't offer at all.
 
 
 @dataclass(frozen=True)
 class Tile:
-    """One model on one node."""
+    node: Node
+    rows: list[DeviceRow]
+    problems: list[Problem]
+    namespaces: list[str]  # Those that hold its devices. Empty if names are hidden.
 
-    node: str
-    family: str
-    devices: Counter[DeviceState]
+    @property
+    def devices(self) -> Devices:
+        return sum((row.devices for row in self.rows), Devices())
+
+    @property
+    def flags(self) -> list[str]:
+        """What the cells may not show, as on a node whose devices are all in use."""
+        flags = ["not ready"] * (not self.node.ready) + ["cordoned"] * self.node.unschedulable
+        of_problems = (_FLAGS.get(problem.code, "faulty") for problem in self.problems)
+        return flags or list(dict.fromkeys(of_problems))
 
 
 @dataclass(frozen=True)
@@ -32,69 +67,95 @@ class Group:
     value: str | None  # None for the nodes that lack the label.
     tiles: list[Tile]
 
-    @property
-    def devices(self) -> Counter[DeviceState]:
-        total = Counter[DeviceState]()
-        for tile in self.tiles:
-            total.update(tile.devices)
+    @cached_property
+    def devices(self) -> Devices:
+        total = Devices()
+        for row in (row for tile in self.tiles for row in tile.rows):
+            total.update(row.devices)
         return total
 
 
-@dataclass(frozen=True)
 class Fleet:
-    startable: list[Startable]
-    label: str  # The node label that the groups go by.
-    labels: list[str]  # Those that they could go by.
-    groups: list[Group]
+    """The nodes that have accelerator hardware, whether or not they offer it."""
+
+    def __init__(self, snapshot: Snapshot, shows_names: bool) -> None:
+        self._state, self._shows_names = state_of(snapshot), shows_names
+        self._typical = TypicalPods(self._state)
+        self.problems = snapshot.problems()
+        self._by_node: dict[str, list[Problem]] = defaultdict(list)
+        for problem in self.problems:
+            self._by_node[problem.node].append(problem)
+
+    @cached_property
+    def tiles(self) -> list[Tile]:
+        states = sorted(self._state.selected.items())
+        return [self.tile(state) for name, state in states if state.offers or name in self._by_node]
+
+    def tile(self, state: NodeState) -> Tile:
+        problems = self._by_node.get(state.node.name, [])
+        rows = [self._row(state, offer) for offer in _shown_offers(state)]
+        if problems and not any(row.devices for row in rows):
+            lost = Devices({"unhealthy": max(problem.devices or 0 for problem in problems)})
+            first = rows[0] if rows else DeviceRow(_NOT_OFFERED, _NOT_OFFERED, lost)
+            rows = [dataclasses.replace(first, devices=+lost)]
+        holders = (key for holding in state.holdings for key in holding.holders)
+        namespaces = sorted(set(map(namespace_of, holders))) if self._shows_names else []
+        return Tile(state.node, rows, problems, namespaces)
+
+    def startable(self) -> list[Startable]:
+        """Return those that some node offers, the most numerous first."""
+        rows = [row for row in startable(self._state, self._typical) if row.total]
+        return sorted(rows, key=lambda row: (UNIT_KINDS.index(row.kind), -row.total))
+
+    def grouping_labels(self) -> list[str]:
+        """Return those that tell the nodes apart, other than one by one."""
+        values: dict[str, set[str]] = defaultdict(set)
+        for tile in self.tiles:
+            for key, value in tile.node.labels.items():
+                values[key].add(value)
+        most = min(max(len(self.tiles) - 1, 2), _MOST_VALUES)
+        return sorted(key for key, seen in values.items() if 1 < len(seen) <= most)
+
+    def groups(self, label: str) -> list[Group]:
+        groups: dict[str | None, list[Tile]] = defaultdict(list)
+        for tile in self.tiles:
+            groups[group_of(tile, label)].append(tile)
+        values = sorted(groups, key=lambda value: (value is None, value))
+        return [Group(value, groups[value]) for value in values]
+
+    def _row(self, state: NodeState, offer: Offer) -> DeviceRow:
+        accelerator, devices = state.info.accelerators[offer.model], Devices()
+        if accelerator.free is None:
+            devices["unknown"] = accelerator.count
+        else:
+            # This includes the units that an overlapping partition blocks.
+            devices["used"] = accelerator.count - accelerator.free
+            for availability, units in self._typical.free_on(state, offer.model).items():
+                devices[availability] = units
+        devices["unhealthy"] = units_short(accelerator)
+        family = offer.family or offer.model
+        profile = _MIG_PROFILE.search(f"{offer.profile} {offer.model} {offer.resource}")
+        words = [family, *([profile[0]] if profile and offer.family else [])]
+        if offer.kind == "shared" or (offer.kind == "partition" and not profile):
+            words.append(offer.kind)
+        return DeviceRow(family, " ".join(words), +devices, offer.model)
+
+
+def _shown_offers(state: NodeState) -> Sequence[Offer]:
+    """Leave out the whole cards of a node that offers them only as partitions or shares."""
+    vendors = {offer.vendor for offer in state.offers if offer.has_units}
+    return [
+        offer
+        for offer in state.offers
+        if offer.has_units or offer.missing or offer.vendor not in vendors
+    ]
+
+
+def group_of(tile: Tile, label: str) -> str | None:
+    if label != BY_FAMILY:
+        return tile.node.labels.get(label)
+    return " and ".join(dict.fromkeys(row.family for row in tile.rows)) or _NOT_OFFERED
 
 
 def startable_pods(snapshot: Snapshot) -> list[Startable]:
     return startable(state_of(snapshot), TypicalPods(state_of(snapshot)))
-
-
-def fleet_of(snapshot: Snapshot, label: str | None) -> Fleet:
-    """Without a label, the nodes are grouped by zone if they differ in it."""
-    state = state_of(snapshot)
-    typical, labels = TypicalPods(state), _grouping_labels(state)
-    if label is None:
-        label = ZONE if ZONE in labels else BY_FAMILY
-    choices = sorted({*labels, label} - {BY_FAMILY})
-    return Fleet(startable(state, typical), label, choices, _groups(state, typical, label))
-
-
-def _grouping_labels(cluster_state: ClusterState) -> list[str]:
-    """Return those that tell accelerator nodes apart, other than one by one."""
-    nodes = [state.node for state in cluster_state.selected.values() if state.offers]
-    values: dict[str, set[str]] = defaultdict(set)
-    for node in nodes:
-        for key, value in node.labels.items():
-            values[key].add(value)
-    most = min(max(len(nodes) - 1, 2), _MOST_VALUES)
-    return sorted(key for key, seen in values.items() if 1 < len(seen) <= most)
-
-
-def _groups(cluster_state: ClusterState, typical: TypicalPods, label: str) -> list[Group]:
-    groups: dict[str | None, list[Tile]] = defaultdict(list)
-    for _, state in sorted(cluster_state.selected.items()):
-        for tile in _tiles(state, typical):
-            groups[tile.family if label == BY_FAMILY else state.node.labels.get(label)].append(tile)
-    values = sorted(groups, key=lambda value: (value is None, value))
-    return [Group(value, groups[value]) for value in values]
-
-
-def _tiles(state: NodeState, typical: TypicalPods) -> Iterator[Tile]:
-    for model, accelerator in state.info.accelerators.items():
-        devices = Counter[DeviceState]()
-        if accelerator.free is None:
-            devices["unknown"] = accelerator.count
-        else:
-            devices["used"] = (
-                accelerator.count - accelerator.free
-            )  # Also those that an overlapping cut blocks.
-            devices[typical.cause(state, model)] = accelerator.free
-        devices["unhealthy"] = units_short(accelerator)
-        family = (accelerator.family or model) + (
-            "" if accelerator.kind == "whole" else f" {accelerator.kind}"
-        )
-        if devices.total():
-            yield Tile(state.node.name, family, +devices)

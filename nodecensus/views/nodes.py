@@ -206,7 +206,10 @@ def _is_news(taint: Taint, info: NodeInfo) -> bool:
     is_routine = (
         taint.effect == "NoSchedule"
         and taint.value in ("", "true", "present")
-        and any(taint.key == accelerator.resource for accelerator in info.accelerators.values())
+        and any(
+            taint.key in (accelerator.resource, f"{accelerator.vendor}/gpu")
+            for accelerator in info.accelerators.values()
+        )
     )
     return taint.blocks_scheduling and not is_cordon and not is_routine
 

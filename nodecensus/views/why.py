@@ -20,7 +20,7 @@ from nodecensus.views.document import (
     unread_warnings,
 )
 
-_HEADLINES = {
+HEADLINES = {
     "scheduled": "it has a node",
     "gated": "it is held back before scheduling",
     "refused": "the API server rejects its pods or claims",
@@ -57,7 +57,7 @@ def why_document(snapshot: Snapshot, name: str, namespace: str | None) -> WhyDoc
 
 def why_lines(why: Why) -> Iterator[str]:
     """Say whether waiting helps, what decides, what can be done, and then the evidence."""
-    headline = f"{why.verdict.capitalize()}: {_HEADLINES[why.verdict]}."
+    headline = f"{why.verdict.capitalize()}: {HEADLINES[why.verdict]}."
     if not why.causes:
         yield from (headline, why.summary, *caveat_lines(why.unchecked, why.assumed))
         return
@@ -81,12 +81,12 @@ def _with_remedy(cause: CauseReport) -> str:
 def _nearest_lines(nearest: Sequence[NearNode]) -> Iterator[str]:
     width = max((len(near.node) for near in nearest), default=0)
     for near in nearest:
-        yield f"{near.node.ljust(width)}  {'; '.join(_problems(near))}"
+        yield f"{near.node.ljust(width)}  {'; '.join(obstacles_on(near))}"
         if near.in_the_way:
             yield f"{'':{width}}  in the way: {', '.join(near.in_the_way)}"
 
 
-def _problems(near: NearNode) -> Iterator[str]:
+def obstacles_on(near: NearNode) -> Iterator[str]:
     for reason in near.reasons:
         if not reason.startswith(("Insufficient", "Too many pods")):
             yield reason.removeprefix("node(s) ").replace("were ", "is ").replace("had ", "has ")

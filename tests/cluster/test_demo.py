@@ -5,7 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
+from tests.support.browser import open_browser
 from tests.support.commands import NODECENSUS, nodecensus
 
 
@@ -34,6 +36,41 @@ def read_until(process, text):
     return shown
 
 
+def browse(url):
+    """Each page has something to show, and each stage has a job that is stuck at it."""
+    stages = {
+        "sweep": "Queue",
+        "thesis": "Admission",
+        "giant": "Scheduler",
+        "render": "Autoscaler",
+        "evaluate": "Node",
+    }
+    with open_browser() as browser:
+        page = browser.new_page()
+
+        def follow(name):
+            page.get_by_role("link", name=name).first.press("Enter")
+            return page.locator("main")
+
+        page.goto(url)
+        expect(page.locator("#addable")).to_contain_text("L40S")
+        for job, stage in stages.items():
+            follow("Waiting")
+            expect(page.locator("#waiting li")).to_have_count(6, timeout=30_000)
+            expect(follow(f"Job/{job}").locator("[aria-current=step]")).to_contain_text(stage)
+        expect(follow("Queues")).to_contain_text("borrows 2")
+        expect(follow("Problems")).to_contain_text("plugin-not-ready")
+        expect(follow("l4-2")).to_contain_text("holds 1")
+        expect(follow("research/notebook").locator("[aria-current=step]")).to_contain_text(
+            "Container"
+        )
+        expect(follow("Nodes").locator(".tiles li")).to_have_count(13)
+        page.goto(f"{url}search?q=giant")
+        expect(page.locator("#workloads")).to_contain_text("research/Job/giant")
+        page.goto(f"{url}fit?family=L4&count=2")
+        expect(page.locator("#how")).to_contain_text("nvidia-l4")
+
+
 def test_the_demo_shows_the_main_job_and_can_be_kept(demo):
     process, folder = demo
     shown = read_until(process, "--repl-socket")
@@ -44,9 +81,10 @@ def test_the_demo_shows_the_main_job_and_can_be_kept(demo):
     assert "bound the job to h100-5" in shown
     assert "warning" not in shown
     assert len(processes_using(folder)) == 6
-    url = re.search(r"The page is at (\S+)", shown)[1]
+    url = re.search(r"The site is at (\S+)", shown)[1]
     assert "Job/giant" in nodecensus("pending", "--url", url).out
-    assert nodecensus("repl", "--repl-socket", shown.split()[-1], "-c", "len(nodes)").out == "14\n"
+    browse(url)
+    assert nodecensus("repl", "--repl-socket", shown.split()[-1], "-c", "len(nodes)").out == "15\n"
     process.send_signal(signal.SIGINT)
     assert process.wait() == 0
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -73,6 +74,7 @@ def test_it_is_503_before_the_first_sync_and_says_when_it_is_stale(sandbox, admi
     with serving(tmp_path, f"--kubeconfig={kubeconfig}") as server:
         paths = ("/", "/readyz", "/api/v1/nodes", "/api/v1/pending", "/api/v1/fit?family=H100")
         assert {server.get(path).status for path in paths} == {503}
+        assert b"the cluster has not been read yet" in server.get("/waiting").data
         assert server.get("/healthz").status == 200
         assert (server.metric("watch_up"), server.metric("accelerators")) == (0, None)
 
@@ -85,12 +87,18 @@ def test_it_is_503_before_the_first_sync_and_says_when_it_is_stale(sandbox, admi
 
         proxy.close()
         assert server.ready(503).api("summary")["stale_seconds"] > 0
+        lost_at = datetime.now(UTC)
+        wait_for(lambda: server.metric("stale_seconds") > 2, "time to pass", every=0.2)
         assert server.metric("stale_seconds") > 0
         assert "warning: stale" in nodecensus("nodes", "--url", server.url).err
         with open_browser() as browser:
             page = browser.new_page()
             page.goto(server.url)
             assert page.get_by_text("This is stale").is_visible()
+            updated = datetime.fromisoformat(
+                page.locator("#updated time").get_attribute("datetime")
+            )
+            assert updated <= lost_at + timedelta(seconds=1)
 
 
 @pytest.mark.parametrize("rules", [[], [rbac_rule("nodes", "list")]], ids=["nothing", "nodes"])

@@ -18,7 +18,9 @@ from nodecensus.views.document import caveat_lines
 from nodecensus.views.fit import (
     FitDocument,
     fit_headlines,
+    how_to_ask_heading,
     placements_table,
+    pod_spec_lines,
     rejections_table,
     workloads_table,
 )
@@ -92,4 +94,7 @@ def _print(reading: Reading, document: FitDocument) -> None:
     ):
         if content.rows:
             say("", *table_lines(reading, content))
+    for way in document.how_to_ask if document.placed == document.requested else ():
+        heading = how_to_ask_heading(way, document.placed)
+        say("", heading, *(f"  {line}" for line in pod_spec_lines(way)))
     say(*wrapped(caveat_lines(document.unchecked, document.assumed)))

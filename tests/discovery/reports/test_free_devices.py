@@ -45,7 +45,11 @@ def test_causes(objects, cause):
 
 @pytest.mark.parametrize("taints", [taint(GPU), taint("spot", "PreferNoSchedule")])
 def test_what_is_no_cause(taints):
-    assert free(gpu_node("n", taints=taints), owned("hog", "n", cpu=40)) == ({"usable": 9}, 8)
+    assert free(gpu_node("n", 6, taints=taints)) == ({"usable": 7}, 6)
+
+
+def test_only_the_devices_for_which_no_cpu_is_left_are_stranded():
+    assert free(gpu_node("n"), owned("hog", "n", cpu=24)) == ({"usable": 4, "stranded": 5}, 3)
 
 
 def test_the_typical_pod_can_be_given():

@@ -1,0 +1,89 @@
+"""What a real pod's spec needs, to get the devices on which a synthetic pod was placed."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from nodecensus.discovery.accelerators.device_filter import DeviceFilter
+from nodecensus.discovery.accelerators.offer import Offer
+from nodecensus.discovery.accelerators.table import VendorTable
+from nodecensus.discovery.kube.affinity import HOSTNAME, INSTANCE_TYPE
+from nodecensus.discovery.kube.nodes import Node, Taint
+from nodecensus.discovery.scheduling.pod_info import Devices
+from nodecensus.discovery.scheduling.trial import Trial
+
+
+@dataclass(frozen=True, slots=True)
+class HowToAsk:
+    """One way to ask for the devices. Different vendors or labels take different ways."""
+
+    pods: int  # How many of the placed pods got their devices this way.
+    limits: Mapping[str, str]  # Empty for DRA devices, which take a ResourceClaim.
+    dra_driver: str | None
+    label: str | None  # The node label to select on. None if the limit is enough.
+    values: tuple[str, ...]  # The label must have one of these.
+    tolerate: tuple[Taint, ...]
+
+
+class _Way(NamedTuple):
+    resource: str
+    is_dra: bool
+    label: str | None
+
+
+def how_to_ask(trial: Trial, devices: Devices, pods: Mapping[str, int]) -> tuple[HowToAsk, ...]:
+    """`pods` are by node. The way that serves the most of them comes first."""
+    ways: dict[_Way, list[Node]] = defaultdict(list)
+    unwanted = _unwanted_nodes(trial, devices.wanted)
+
+    @cache
+    def tells_apart(resource: str, key: str, value: str) -> bool:
+        return all(node.labels.get(key) != value for node in unwanted[resource])
+
+    for node_state in trial.states(pods):
+        node, offer = node_state.node, devices.offer_on(node_state)
+        keys = _naming_labels(node, offer, trial.config.vendor_table())
+        if unwanted[offer.resource]:
+            keys += filter(node.labels.__contains__, (INSTANCE_TYPE, HOSTNAME))
+        label = next(
+            (key for key in keys if tells_apart(offer.resource, key, node.labels[key])), None
+        )
+        is_dra = offer.dra is not None and offer.resource == offer.dra.driver
+        if label or is_dra or not unwanted[offer.resource]:
+            ways[_Way(offer.resource, is_dra, label)].append(node)
+    found = (_described(way, nodes, devices.count, pods) for way, nodes in ways.items())
+    return tuple(sorted(found, key=lambda way: -way.pods))
+
+
+def _unwanted_nodes(trial: Trial, wanted: DeviceFilter) -> dict[str, list[Node]]:
+    """Return, by resource, the nodes on which that resource gives other devices."""
+    nodes = defaultdict(list)
+    for node_state in trial.states(trial.nodes):
+        for model, accelerator in node_state.info.accelerators.items() if node_state.offers else ():
+            if accelerator.capacity and not wanted.takes(model, accelerator):
+                nodes[accelerator.resource].append(node_state.node)
+    return nodes
+
+
+def _naming_labels(node: Node, offer: Offer, table: VendorTable) -> list[str]:
+    """Return the keys of the labels whose values name the model, or else its family."""
+    read = [(key, value) for key, value in node.labels.items() if table.reads_label(key)]
+    family = (offer.family or offer.model).casefold()
+    return [
+        *(key for key, value in read if value == offer.model),
+        *(key for key, value in read if family in value.casefold()),
+    ]
+
+
+def _described(way: _Way, nodes: Sequence[Node], count: int, pods: Mapping[str, int]) -> HowToAsk:
+    taints = {taint for node in nodes for taint in node.taints if taint.blocks_scheduling}
+    return HowToAsk(
+        pods=sum(pods[node.name] for node in nodes),
+        limits={} if way.is_dra else {way.resource: str(count)},
+        dra_driver=way.resource if way.is_dra else None,
+        label=way.label,
+        values=tuple(sorted({node.labels[way.label] for node in nodes})) if way.label else (),
+        tolerate=tuple(sorted(taints, key=str)),
+    )

@@ -1,1 +1,0 @@
-"""The page: its routes, templates, style and script."""

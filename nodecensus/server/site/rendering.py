@@ -1,0 +1,137 @@
+"""Fills in the templates. Whatever comes from a cluster or a caller is escaped."""
+
+import base64
+import hashlib
+import re
+from dataclasses import asdict
+from datetime import timedelta
+from importlib.resources import files
+from typing import NamedTuple
+from urllib.parse import quote
+
+import jinja2
+from markupsafe import Markup, escape
+
+from nodecensus.discovery.basics.plain_words import in_plain_words
+from nodecensus.discovery.causes.facts import Counted
+from nodecensus.discovery.reports.startable import POD_SIZES
+from nodecensus.discovery.snapshot import Snapshot
+from nodecensus.server.replies import Reply, reply_of
+from nodecensus.server.site.page import Page, link
+from nodecensus.terminal import printable
+from nodecensus.views.document import Age
+from nodecensus.views.fit import how_to_ask_heading, pod_spec_lines
+from nodecensus.views.fleet_map import Devices, DeviceState
+from nodecensus.views.why import HEADLINES, WHETHER_WAITING_HELPS, obstacles_on
+
+# The CSS and script are inlined, so that each page is one request under any proxy path.
+_STYLE, _SCRIPT = (
+    (files(__package__) / "templates" / name).read_text("utf-8") for name in ("site.css", "site.js")
+)
+
+
+MOST_CELLS_IN_A_ROW = 32  # A node with more units of a model is drawn to scale.
+_LONGEST_PROBLEM = 2000
+
+
+class Frame(NamedTuple):
+    """What is the same around every page."""
+
+    root: str  # The overview's address, relative to the page.
+    is_saved: bool
+    shows_names: bool
+
+
+def _allowing(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+HEADERS = {
+    "Content-Security-Policy": (
+        f"default-src 'none'; style-src {_allowing(_STYLE)}; script-src {_allowing(_SCRIPT)}; "
+        "connect-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; "
+        "frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "no-referrer",
+}
+
+
+def _prose(text: str) -> Markup:
+    """Set what a sentence has in backticks as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
+
+
+def _number(value: float | None) -> str:
+    return "unknown" if value is None else f"{value:,.1f}".removesuffix(".0")
+
+
+def _is_about_staleness(warning: str) -> bool:
+    """A page says that in a banner."""
+    return warning.startswith("stale:")
+
+
+def _cells(devices: Devices) -> list[DeviceState]:
+    scale = min(MOST_CELLS_IN_A_ROW / (devices.total() or 1), 1)
+    return [state for state, count in devices.items() for _ in range(max(int(count * scale), 1))]
+
+
+_environment = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: printable(value) if type(value) is str else value,
+)
+_environment.globals |= {
+    "style": Markup(_STYLE),
+    "script": Markup(_SCRIPT),
+    "link": link,
+    "pod_sizes": POD_SIZES,
+    "headlines": HEADLINES,
+    "waiting_helps": WHETHER_WAITING_HELPS,
+    "how_to_ask_heading": how_to_ask_heading,
+}
+_environment.filters |= {
+    "prose": _prose,
+    "number": _number,
+    "counted": lambda number, noun: str(Counted(number, noun)),
+    "cells": _cells,
+    "segment": lambda text: quote(text, safe=""),
+    "age": lambda span: str(Age(span.total_seconds())),
+    "pod_spec": lambda way: escape("\n".join(map(printable, pod_spec_lines(way)))),
+    "lines": lambda lines: escape("\n".join(map(printable, lines))),
+    "verbatim": escape,  # For a text area, which must give back the line breaks and tabs as well.
+    "obstacles": obstacles_on,
+    "fields": asdict,
+}
+_environment.tests["stale"] = _is_about_staleness
+# Compile the templates at import, so that the workers inherit them.
+_TEMPLATES = {
+    name: _environment.get_template(name) for name in _environment.list_templates(["html"])
+}
+
+
+def render(
+    page: Page,
+    frame: Frame,
+    status: int,
+    snapshot: Snapshot | None = None,
+    view: object = None,
+    problem: str = "",
+) -> Reply:
+    """Without a snapshot the page has only its form, and the problem."""
+    stale = timedelta(seconds=snapshot.stale_seconds if snapshot else 0)
+    warnings = (*snapshot.warnings, *getattr(view, "warnings", ())) if snapshot else ()
+    html = _TEMPLATES[page.template].render(
+        **frame._asdict(),
+        page=page,
+        view=view,
+        status=int(status),
+        trouble=in_plain_words(problem[:_LONGEST_PROBLEM]),
+        time=snapshot.time - stale if snapshot and snapshot.time else None,
+        stale=stale,
+        warnings=[text for text in dict.fromkeys(warnings) if not _is_about_staleness(text)],
+        suggestions=page.suggestions(snapshot) if snapshot else (),
+    )
+    return reply_of(html.encode(errors="replace"), "text/html", status)
