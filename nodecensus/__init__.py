@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from nodecensus.discovery.causes.facts import ObjectRef
     from nodecensus.discovery.causes.wording import CauseReport
     from nodecensus.discovery.diagnosis.fit import Fit, WorkloadFit
+    from nodecensus.discovery.diagnosis.how_to_ask import HowToAsk
     from nodecensus.discovery.diagnosis.pending import Waiting
     from nodecensus.discovery.diagnosis.queue_fit import QueueFit
     from nodecensus.discovery.diagnosis.reported import Report
@@ -48,6 +49,7 @@ __all__ = [
     "Fit",
     "FullDiscovery",
     "Grant",
+    "HowToAsk",
     "InputError",
     "Limiter",
     "ModelSummary",
@@ -87,6 +89,7 @@ _HOMES = {
     "discovery.autoscaling.scale_up": ("PoolScaleUp", "ScaleUp"),
     "discovery.causes.facts": ("ObjectRef",),
     "discovery.causes.wording": ("CauseReport",),
+    "discovery.diagnosis.how_to_ask": ("HowToAsk",),
     "discovery.diagnosis.pending": ("Waiting",),
     "discovery.diagnosis.queue_fit": ("QueueFit",),
     "discovery.reports.queues": ("QueueQuota",),

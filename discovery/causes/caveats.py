@@ -66,6 +66,17 @@ class Unchecked(CaveatCode):
     )
     UNIT_SIZE = "the size of a unit: {kinds} devices have this name"
     CAP_USE = "the quota of {model}, whose use on some nodes is unknown"
+    UNREAD_CSI_NODE = "whether the node has the CSI driver {driver}, without which it gets no pod"
+    UNKNOWN_SHARE = (
+        "which card gives it {resources:its share}, as an extender that we don't model picks one"
+    )
+    QUOTA_OF_RESOURCE = (
+        "the quota on {resource}, which also counts its claims from Kubernetes 1.36 on"
+    )
+    OPERATORS_ROLLOUT = (
+        "how the controller of {workload:it} replaces its pods; we took the old ones as gone"
+    )
+    UNREAD_WORKLOAD = "whether {workload:it} runs already: {why}"
 
 
 class Undecided(CaveatCode):
@@ -80,11 +91,13 @@ class Undecided(CaveatCode):
     )
     DRA_RESOURCES = "whether DRA serves {resources:its resources}: {why}"
     STAGES = "the stages of {workload:it}, whose pods never all run at once"
+    UNKNOWN_MEMORY = "the memory of {models}, which no label or catalogue gives"
     SOUGHT_POD_WAITS = "where the pods that it must run beside will go, as they have no node yet"
 
 
 class EitherWay(CaveatCode):
     NAMESPACE_SELECTOR = "a namespaceSelector in a pod's affinity: {why}"
+    LIST_ATTRIBUTE = "the device attribute {name}, whose value is a list"
     ADMISSION_CHECK = "Kueue's admission check {checks}, which may hold it, or get it other nodes"
 
 
@@ -128,6 +141,11 @@ class Assumed(CaveatCode):
     KUEUE_DEFAULTS = "Kueue runs with its default config, as its objects show no trace of another"
     KUEUE_PREEMPTS = "Kueue does preempt; under PreemptionOverBorrowing it has been seen not to"
     FEWER_PODS = "it may start with only {pods}, as its job-min-parallelism allows"
+    NAMESPACE_SELECTS = (
+        "the API server's PodNodeSelector plugin adds {selector}, from the namespace's annotation"
+    )
+    BESIDE_ITSELF = "these pods run beside those that {workload:it} has already; to replace those, pass --replace"
+    NEW_PODS_GET_READY = "each new pod of {workload:it} becomes ready, so that its rollout goes on"
     SAME_TEMPLATE = "a like pod is admitted in place of {pods}: no template was read"
 
 

@@ -28,7 +28,7 @@ _SUMMARIES = {
     "queues": "Show the quota of each of Kueue's queues, and its use.",
     "repl": "Open a Python prompt on the cache.",
     "run": "Run the controller, which keeps every node's labels right.",
-    "serve": "Serve these answers over HTTP, with a page.",
+    "serve": "Serve these answers over HTTP, with a site.",
     "summary": "Show total, allocated and available per model.",
     "tenants": "Show each tenant's pool, quota and use.",
     "usage": "Show the accelerators in use, per model.",

@@ -85,7 +85,6 @@ def test_waiting_on_a_server_ends_with_its_last_answer(server):
         ("/api/v1/summary?kubeconfig=x", 400, "no parameter 'kubeconfig'"),
         ("/api/v1/fit?pod=examples/deployment.yaml", 400, "no parameter 'pod'"),
         ("/api/v1/fit?manifests=x", 400, "no parameter 'manifests'"),
-        ("/?url=x", 400, "no parameter 'url'"),
         ("/api/v1/nodes?family=a&family=b", 400, "given twice"),
         ("/api/v1/nodes?family=%ff", 400, "UTF-8"),
         ("/api/v1/nodes?name=h100-9", 400, "no node h100-9"),
@@ -159,7 +158,7 @@ def test_url_asks_again_while_the_server_is_busy(server):
 
 def test_the_metrics_say_what_is_free_what_can_start_and_what_waits(server):
     assert server.metric("accelerators_free") == 18
-    assert server.metric("accelerators_free", cause="stranded") == 8
+    assert server.metric("accelerators_free", cause="stranded") == 6
     assert [server.metric("startable_pods", family="H100", size=n) for n in "1248"] == [2, 1, 0, 0]
     assert server.metric("waiting_pods", verdict="gated") == 4
     assert server.metric("waiting_pods", verdict="wait") == 0

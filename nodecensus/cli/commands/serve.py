@@ -41,7 +41,7 @@ from nodecensus.sources.files.settings import load_config, load_selector
 )
 @service_options
 def serve(connection: ConnectionFlags, files: tuple[str, ...], **flags: Any) -> None:
-    """Serve these answers over HTTP, with a page.
+    """Serve these answers over HTTP, with a site.
 
     It only reads, and it has no login.
     """
