@@ -144,7 +144,8 @@ class Assumed(CaveatCode):
     NAMESPACE_SELECTS = (
         "the API server's PodNodeSelector plugin adds {selector}, from the namespace's annotation"
     )
-    BESIDE_ITSELF = "these pods run beside those that {workload:it} has already; to replace those, pass --replace"
+    BESIDE_ITSELF = "these pods run beside those that {workload:it} has already; "
+        "to replace those, pass --replace"
     NEW_PODS_GET_READY = "each new pod of {workload:it} becomes ready, so that its rollout goes on"
     SAME_TEMPLATE = "a like pod is admitted in place of {pods}: no template was read"
 
