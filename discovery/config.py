@@ -16,6 +16,7 @@ from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.kube.names import check_resource_pattern
 from nodecensus.discovery.kube.selector import Selector, parse_selector
 from nodecensus.discovery.labeling.rules import DEFAULT_RULES, LabelRule
+from nodecensus.discovery.workload_rows import WorkloadRow
 from nodecensus.errors import InputError
 
 OTHERS = "*"
@@ -50,6 +51,7 @@ class ConfigFile(Row, frozen=True, dict=True):
     families: tuple[Family, ...] = ()
     ignore_resources: tuple[str, ...] = ()  # Extended resources that are not accelerators.
     instance_types: tuple[InstanceTypeRow, ...] = ()
+    workloads: tuple[WorkloadRow, ...] = ()
 
     def __post_init__(self) -> None:
         for pattern in self.ignore_resources:

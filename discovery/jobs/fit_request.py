@@ -12,7 +12,7 @@ from nodecensus.discovery.basics.effort import Effort
 from nodecensus.discovery.basics.trees import check_number
 from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.cluster_state import ClusterState
-from nodecensus.discovery.config import check_namespace
+from nodecensus.discovery.config import Config, check_namespace
 from nodecensus.discovery.jobs.admit import admitted_synthetic_pod
 from nodecensus.discovery.jobs.creation import trial_with
 from nodecensus.discovery.jobs.pod_sets import PodSet, PodSetRef, PodSets
@@ -62,12 +62,15 @@ class FitRequest(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         if self.within is not None:
             check_label_key(str(self.within))
 
-    def check(self, most_pods: float = math.inf) -> None:
-        """Raise InputError if the request is invalid, or asks for more than `most_pods` pods."""
+    def check(self, most_pods: float = math.inf, config: Config | None = None) -> None:
+        """Raise InputError if the request is invalid, or asks for more than `most_pods` pods.
+
+        Without `config`, the kinds that a row of the config file could describe are passed over.
+        """
         if self.wanted:
             _, pods = self._synthetic_pod, self.replicas or 0
         else:
-            workloads = self._submission("default").workloads
+            workloads = self._parsed("default", rows=config.workloads if config else None).workloads
             pods = sum(role.total for workload in workloads for role in workload.roles)
         if pods > most_pods:
             raise InputError(f"it asks for more pods than the limit of {most_pods:,}")
@@ -76,9 +79,7 @@ class FitRequest(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         """Return the API kinds that the request depends on and that have not been read yet."""
         if self.wanted:
             return required_kinds_of_synthetic_pod(cluster_state.cluster, self.namespace)
-        return required_kinds_of_submission(
-            cluster_state.cluster, self._submission(cluster_state.default_namespace)
-        )
+        return required_kinds_of_submission(cluster_state.cluster, self.submission(cluster_state))
 
     def job(self, cluster_state: ClusterState, effort: Effort | None = None) -> PodSets:
         if self.wanted:
@@ -88,10 +89,13 @@ class FitRequest(msgspec.Struct, frozen=True, kw_only=True, dict=True):
             )
             pod_set = PodSet(PodSetRef(), pod, replicas)
             return PodSets(Trial(cluster_state, effort), [pod_set], caveats, self.within)
-        submission = self._submission(cluster_state.default_namespace)
+        submission = self.submission(cluster_state)
         trial, refused_objects = trial_with(cluster_state, submission, effort)
         job = submit(trial, submission, self.adds_tolerations, refused_objects)
         return replace(job, within=self.within)
+
+    def submission(self, cluster_state: ClusterState) -> Submission:
+        return self._parsed(cluster_state.default_namespace, rows=cluster_state.config.workloads)
 
     @cached_property
     def _synthetic_pod(self) -> PodInfo:
@@ -100,8 +104,8 @@ class FitRequest(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         )
 
     @cached_property
-    def _submission(self) -> Callable[[str], Submission]:
-        """The manifests are parsed once for each default namespace, and there is usually one."""
+    def _parsed(self) -> Callable[..., Submission]:
+        """The manifests are parsed once for each default namespace and each config."""
         return cache(
             partial(read_submission, self.manifests, self.namespace, replicas=self.replicas)
         )

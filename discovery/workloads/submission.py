@@ -14,6 +14,7 @@ from nodecensus.discovery.kube.device_requests import WireClaimSpec, WireTemplat
 from nodecensus.discovery.kube.kinds import ApiKind
 from nodecensus.discovery.kube.volumes import WireVolumeClaimSpec
 from nodecensus.discovery.kube.wire import Wire
+from nodecensus.discovery.workload_rows import WorkloadRow
 from nodecensus.discovery.workloads.built_in import ReplicaSetSpec
 from nodecensus.discovery.workloads.client_models import Manifest, as_manifests
 from nodecensus.discovery.workloads.near_misses import refuse_near_misses
@@ -81,6 +82,7 @@ def read_submission(
     namespace: str | None = None,
     default_namespace: str = "default",
     replicas: int | None = None,
+    rows: tuple[WorkloadRow, ...] | None = (),
 ) -> Submission:
     """Read manifests into a Submission.
 
