@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from nodecensus.discovery.kube.selector import parse_selector
-from nodecensus.discovery.snapshot import Snapshot, on_nodes, state_of
+from nodecensus.discovery.snapshot import Snapshot, on_nodes
 from nodecensus.errors import ClusterError
 from nodecensus.server.answers import Answers, refusal
 from nodecensus.server.replies import Reply, reply_of, response_to
@@ -76,8 +76,8 @@ def answer(
     if body is not None:
         question = replace(question, manifests=manifests_of(body))
     question.check(MOST_PODS)
-    if isinstance(question, OfAJob) and question.manifests:  # The config's kinds count too.
-        question.fit_request.check(MOST_PODS, state_of(snapshot).config)
+    if isinstance(question, OfAJob):
+        question.check_with_config(snapshot, MOST_PODS)
     return question.answer(on_nodes(snapshot, parse_selector(question.selector)), context)
 
 

@@ -19,7 +19,7 @@ from nodecensus.discovery.diagnosis.required_kinds import (
 )
 from nodecensus.discovery.jobs.fit_request import FitRequest
 from nodecensus.discovery.kube.selector import parse_selector
-from nodecensus.discovery.snapshot import Snapshot, make_room_for_request, with_more_nodes
+from nodecensus.discovery.snapshot import Snapshot, make_room_for_request, state_of, with_more_nodes
 from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.discovery.workloads.validation import parse_toleration
 from nodecensus.errors import InputError
@@ -183,6 +183,11 @@ class OfAJob(OfDevices[D], frozen=True, kw_only=True):
 
     def check(self, most_pods: float = math.inf) -> None:
         self.fit_request.check(most_pods)
+
+    def check_with_config(self, snapshot: Snapshot, most_pods: float) -> None:
+        """Also count the pods of the kinds that rows describe, which `check` passes over."""
+        if self.manifests is not None:
+            self.fit_request.check(most_pods, state_of(snapshot).config)
 
 
 class FitQuestion(OfAJob[FitDocument], frozen=True, kw_only=True):
