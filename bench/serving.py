@@ -33,7 +33,8 @@ def start_server(stage: Stage, *more_flags: str) -> tuple[Process, str]:
     """Return it with its URL, once it has read the cluster."""
     address = f"127.0.0.1:{free_port()}"
     flags = f"--kubeconfig={stage.sandbox.kubeconfig}", f"--bind-address={address}"
-    server = stage.sandbox.start(f"server-{address.partition(':')[2]}", [*NODECENSUS, "serve", *flags, *more_flags])
+    name = f"server-{address.partition(':')[2]}"  # So that it has a log of its own.
+    server = stage.sandbox.start(name, [*NODECENSUS, "serve", *flags, *more_flags])
     wait_for(lambda: "synced" in server.log.read_text(), "the server", 600, every=0.2)
     return server, f"http://{address}"
 

@@ -76,7 +76,6 @@ class Unchecked(CaveatCode):
     OPERATORS_ROLLOUT = (
         "how the controller of {workload:it} replaces its pods; we took the old ones as gone"
     )
-    UNREAD_WORKLOAD = "whether {workload:it} runs already: {why}"
 
 
 class Undecided(CaveatCode):
@@ -97,7 +96,7 @@ class Undecided(CaveatCode):
 
 class EitherWay(CaveatCode):
     NAMESPACE_SELECTOR = "a namespaceSelector in a pod's affinity: {why}"
-    LIST_ATTRIBUTE = "the device attribute {name}, whose value is a list"
+    ORDER_OF_OLD_PODS = "which old pods of {workload:it} go first, on which its rollout depends"
     ADMISSION_CHECK = "Kueue's admission check {checks}, which may hold it, or get it other nodes"
 
 
@@ -144,8 +143,10 @@ class Assumed(CaveatCode):
     NAMESPACE_SELECTS = (
         "the API server's PodNodeSelector plugin adds {selector}, from the namespace's annotation"
     )
-    BESIDE_ITSELF = "these pods run beside those that {workload:it} has already; "
+    BESIDE_ITSELF = (
+        "these pods run beside those that {workload:it} has already; "
         "to replace those, pass --replace"
+    )
     NEW_PODS_GET_READY = "each new pod of {workload:it} becomes ready, so that its rollout goes on"
     SAME_TEMPLATE = "a like pod is admitted in place of {pods}: no template was read"
 

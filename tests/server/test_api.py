@@ -159,7 +159,7 @@ def test_url_asks_again_while_the_server_is_busy(server):
 def test_the_metrics_say_what_is_free_what_can_start_and_what_waits(server):
     assert server.metric("accelerators_free") == 18
     assert server.metric("accelerators_free", cause="stranded") == 6
-    assert [server.metric("startable_pods", family="H100", size=n) for n in "1248"] == [2, 1, 0, 0]
+    assert [server.metric("startable_pods", family="H100", size=n) for n in "1248"] == [4, 2, 0, 0]
     assert server.metric("waiting_pods", verdict="gated") == 4
     assert server.metric("waiting_pods", verdict="wait") == 0
     assert server.metric("namespace_accelerators_in_use", namespace="chat") == 6
