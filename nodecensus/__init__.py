@@ -37,6 +37,8 @@ if TYPE_CHECKING:
         UsageDiscovery,
     )
     from nodecensus.library.saved import from_objects, load
+    from nodecensus.remote.prometheus import device_hours
+    from nodecensus.views.device_hours import DeviceHours, GroupHours
 
 __all__ = [
     "Accelerator",
@@ -45,10 +47,12 @@ __all__ = [
     "CapacityDiscovery",
     "CauseReport",
     "ClusterError",
+    "DeviceHours",
     "Discovery",
     "Fit",
     "FullDiscovery",
     "Grant",
+    "GroupHours",
     "HowToAsk",
     "InputError",
     "Limiter",
@@ -76,6 +80,7 @@ __all__ = [
     "Why",
     "WorkloadFit",
     "connect",
+    "device_hours",
     "from_objects",
     "load",
     "open_discovery",
@@ -106,6 +111,8 @@ _HOMES = {
     "discovery.tenants.shares": ("TenantShare",),
     "discovery.kube.nodes": ("Taint",),
     "errors": ("ClusterError", "InputError", "NodecensusError", "UnknownUsageError"),
+    "remote.prometheus": ("device_hours",),
+    "views.device_hours": ("DeviceHours", "GroupHours"),
     "library.saved": ("from_objects", "load"),
     "library.protocols": ("CapacityDiscovery", "FullDiscovery", "NodeDiscovery", "UsageDiscovery"),
 }

@@ -48,6 +48,8 @@ server:
   enabled: false
   # It has no login, so every caller would see the names of all pods, workloads and namespaces.
   showNames: false
+  # A label of pods or namespaces, such as team, by which to report device-hours. It needs showNames.
+  usageLabel: ""
   replicas: 1
   extraArgs: []
   # Empty takes the sizes in docs/performance.md.

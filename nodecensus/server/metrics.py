@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 from http import HTTPStatus
 
 from prometheus_client import ProcessCollector
@@ -28,13 +29,17 @@ from nodecensus.service.metrics import (
 from nodecensus.views.fleet_map import startable_pods
 from nodecensus.views.problems import needs_attention
 from nodecensus.views.questions import RequestContext
+from nodecensus.views.usage import units_by_label
 
 
-def metrics_route(source: Source, answers: Answers, backlog: Backlog) -> Route:
+def metrics_route(
+    source: Source, answers: Answers, backlog: Backlog, usage_label: str | None
+) -> Route:
+    work = partial(_of_the_cluster, usage_label)
     process = ProcessCollector(registry=None)
 
     async def scrape(request: Request) -> Response:
-        reply = await answers.report(address_of(request), "metrics", _of_the_cluster)
+        reply = await answers.report(address_of(request), "metrics", work)
         # If there is no answer, as before the first sync, omit the cluster's series.
         known = reply.body if reply.status == HTTPStatus.OK else b""
         own = as_text(
@@ -45,7 +50,7 @@ def metrics_route(source: Source, answers: Answers, backlog: Backlog) -> Route:
     return Route("/metrics", scrape)
 
 
-def _of_the_cluster(snapshot: Snapshot, context: RequestContext) -> Reply:
+def _of_the_cluster(usage_label: str | None, snapshot: Snapshot, context: RequestContext) -> Reply:
     metrics = [
         *inventory_metrics(snapshot),
         *_of_free_devices(snapshot),
@@ -54,8 +59,24 @@ def _of_the_cluster(snapshot: Snapshot, context: RequestContext) -> Reply:
     meaning = "How long a watch has been out of contact; 0 while all are well."
     metrics.append(family("stale_seconds", meaning, {(): snapshot.stale_seconds}))
     if context.shows_names:
-        metrics.append(namespace_metric(snapshot))
+        metrics += _of_usage(snapshot, usage_label)
     return reply_of(as_text(metrics), CONTENT_TYPE)
+
+
+def _of_usage(snapshot: Snapshot, key: str | None) -> Iterator[Metric]:
+    yield namespace_metric(snapshot)
+    # This is a metric of its own, since queries take `max by (namespace, model)` of the one above
+    # and would lose all but a namespace's largest team if that had one more label.
+    held = units_by_label(snapshot, key) if key else {}
+    yield family(
+        "label_accelerators_in_use",
+        "Units that pods hold, by the label that --usage-label names.",
+        {(key, *labels): units for labels, units in held.items()},
+        ("label_key", "label_value", "namespace", "model", "kind"),
+    )
+    is_known = snapshot.usage is not None and not snapshot.stale_seconds
+    meaning = "1 if usage is known and current, so that a namespace without a series uses nothing."
+    yield family("usage_known", meaning, {(key or "",): is_known}, ("label_key",))
 
 
 def _of_problems(snapshot: Snapshot) -> Metric:

@@ -33,7 +33,7 @@ logger = logging.getLogger("nodecensus")
 
 
 async def run_server(
-    source: Source, address: str, shows_names: bool, hosts: frozenset[str]
+    source: Source, address: str, shows_names: bool, hosts: frozenset[str], usage_label: str | None
 ) -> None:
     # Load the CEL library and every question's code before forking, so that workers inherit them.
     load_library()
@@ -48,7 +48,7 @@ async def run_server(
             if source.is_saved:  # With saved files, be ready before serving the first request.
                 await backlog.has_started.wait()
             site = Site(answers, backlog, source.is_saved, shows_names)
-            app = HostCheck(_app(source, answers, backlog, site), hosts)
+            app = HostCheck(_app(source, answers, backlog, site, usage_label), hosts)
             nursery.start_soon(http.serve, listeners, app)
             logger.info(
                 "serving", extra={"fields": {"url": _url(listeners[0]), "names": shows_names}}
@@ -58,7 +58,9 @@ async def run_server(
             nursery.cancel_scope.cancel()
 
 
-def _app(source: Source, answers: Answers, backlog: Backlog, site: Site) -> Starlette:
+def _app(
+    source: Source, answers: Answers, backlog: Backlog, site: Site, usage_label: str | None
+) -> Starlette:
     description = reply_of(msgspec.json.encode(openapi_document()))
 
     async def openapi(request: Request) -> Response:
@@ -72,7 +74,7 @@ def _app(source: Source, answers: Answers, backlog: Backlog, site: Site) -> Star
             *site.routes(),
             *api_routes(answers),
             Route("/openapi.json", openapi),
-            metrics_route(source, answers, backlog),
+            metrics_route(source, answers, backlog, usage_label),
             *probe_routes(why_not_ready),
         ],
         exception_handlers=dict.fromkeys(

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.accelerators.holdings import used_by
@@ -15,10 +16,12 @@ from nodecensus.discovery.kube.coverage import Unavailable
 from nodecensus.discovery.kube.kinds import FOR_USAGE, NAMESPACES, Kinds
 from nodecensus.discovery.kube.ownership import top_owner
 from nodecensus.discovery.kube.wire import namespace_of
+from nodecensus.discovery.reports.narrowing import held_in
 from nodecensus.discovery.reports.usage import (
     NO_LABEL,
     UNKNOWN_LABEL,
     required_kinds_of_usage,
+    usage_by,
 )
 from nodecensus.discovery.snapshot import Snapshot, narrowed, state_of, used_in
 from nodecensus.errors import InputError
@@ -141,6 +144,18 @@ def units_by_namespace(snapshot: Snapshot) -> Counter[tuple[str, str, str]]:
     for state in state_of(snapshot).selected.values() if snapshot.usage else ():
         for (namespace, model), units in used_by(state.holdings, namespace_of).items():
             held[namespace, model, state.info.accelerators[model].kind] += units
+    return held
+
+
+def units_by_label(snapshot: Snapshot, key: str) -> Counter[tuple[str, str, str, str]]:
+    """Count the units in use by the label's value, namespace, model and kind."""
+    held, whole = Counter[tuple[str, str, str, str]](), state_of(snapshot)
+    for node, state in whole.selected.items() if snapshot.usage else ():
+        for namespace in {namespace_of(pod) for each in state.holdings for pod in each.holders}:
+            part = replace(whole, selected={node: held_in(namespace, state)})
+            for value, models in usage_by(part, f"label={key}").items():
+                for model, units in models.items():
+                    held[value, namespace, model, state.info.accelerators[model].kind] += units
     return held
 
 

@@ -72,5 +72,6 @@ spec:
           labels: {severity: info}
           annotations:
             summary: Some pods would not fit even on empty nodes. `nodecensus pending` lists them.
+    {{- include "nodecensus.recordingRules" $job | nindent 4 }}
         {{- end }}
 {{- end }}

@@ -32,6 +32,12 @@ spec:
             {{- if $server.showNames }}
             - --show-names
             {{- end }}
+            {{- with $server.usageLabel | default "" }}
+            {{- if not $server.showNames }}
+            {{- fail "server.usageLabel needs server.showNames, since its metric names namespaces" }}
+            {{- end }}
+            - {{ printf "--usage-label=%s" . | quote }}
+            {{- end }}
             {{- range $server.extraArgs }}
             - {{ quote . }}
             {{- end }}

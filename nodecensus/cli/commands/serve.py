@@ -16,7 +16,8 @@ from nodecensus.cli.options import (
 )
 from nodecensus.discovery.census import Census
 from nodecensus.discovery.kube.kinds import KINDS
-from nodecensus.errors import bare_errors
+from nodecensus.discovery.kube.names import check_label_key
+from nodecensus.errors import InputError, bare_errors
 from nodecensus.server.hosts import allowed_hosts
 from nodecensus.server.run import run_server
 from nodecensus.server.source import Saved, Source, Watched
@@ -34,6 +35,11 @@ from nodecensus.sources.files.settings import load_config, load_selector
 )
 @switch("--show-names", "Show every caller the names of pods, workloads and namespaces.")
 @click.option(
+    "--usage-label",
+    metavar="KEY",
+    help="Also export usage by this label of the pod, or else its namespace. Needs --show-names.",
+)
+@click.option(
     "--allowed-host",
     multiple=True,
     metavar="NAME",
@@ -46,6 +52,10 @@ def serve(connection: ConnectionFlags, files: tuple[str, ...], **flags: Any) -> 
     It only reads, and it has no login.
     """
     refuse_undecodable_text()
+    if (label := flags["usage_label"]) is not None:
+        check_label_key(label)
+        if not flags["show_names"]:
+            raise InputError("--usage-label needs --show-names, since its metric names namespaces")
     with logging_to_stderr(flags["log_level"], flags["log_format"]), bare_errors():
         settings = load_config(flags["config_file"]), load_selector(None)
         hosts = allowed_hosts(flags["allowed_host"])
@@ -54,4 +64,4 @@ def serve(connection: ConnectionFlags, files: tuple[str, ...], **flags: Any) -> 
         else:
             timing = Timing(flags["watch_timeout"], flags["relist_period"])
             source = Watched(*settings, connection.find(), timing)
-        trio.run(run_server, source, flags["bind_address"], flags["show_names"], hosts)
+        trio.run(run_server, source, flags["bind_address"], flags["show_names"], hosts, label)

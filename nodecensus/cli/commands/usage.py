@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from nodecensus.cli.history import or_device_hours
 from nodecensus.cli.options import device_options, lists_pods
 from nodecensus.cli.output import show_table
 from nodecensus.cli.reading import Reading, reads_or_asks
@@ -29,6 +30,7 @@ class _Breakdown(click.Choice[str]):
 @click.option(
     "--by", type=_Breakdown(), help="Break it down. A pod without the label has its namespace's."
 )
+@or_device_hours
 def usage(reading: Reading, **flags: Any) -> None:
     """Show the accelerators in use, per model."""
     question = UsageQuestion(**flags)

@@ -1,0 +1,154 @@
+"""Adds up device-hours from the series that the chart's recording rules write.
+
+Each query looks at a series once a minute, so the sum doesn't depend on how often Prometheus
+scrapes or evaluates its rules.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from nodecensus.discovery.accelerators.device_filter import device_filter
+from nodecensus.discovery.accelerators.rows import UnitKind
+from nodecensus.discovery.config import check_namespace
+from nodecensus.discovery.kube.names import check_label_key
+from nodecensus.errors import InputError, UnknownUsageError
+from nodecensus.views.device_hours import DeviceHours, GroupHours
+
+_KNOWN, _INCOMPLETE = "nodecensus:usage_known", "nodecensus:usage_incomplete"
+_BY_NAMESPACE = "nodecensus:namespace_accelerators_in_use"
+_BY_LABEL = "nodecensus:label_accelerators_in_use"
+
+_DAY = 24 * 60
+_MINUTES = {"m": 1, "h": 60, "d": _DAY, "w": 7 * _DAY, "y": 365 * _DAY}
+_PERIOD_PART = re.compile(r"([0-9]{1,9})([mhdwy])")
+
+
+class Vector(NamedTuple):
+    samples: Sequence[tuple[Mapping[str, str], int]]  # The labels and the value of each series.
+    warnings: Sequence[str] = ()
+
+
+Query = Callable[[str, int], Vector]  # Evaluates PromQL at a Unix time.
+
+
+class _Period:
+    def __init__(self, query: Query, now: float, minutes: int) -> None:
+        self._query, self.minutes = query, minutes
+        self.end = int(now) // 60 * 60
+        self.warnings: set[str] = set()
+
+    def total(self, expression: str, *labels: str) -> Counter[tuple[str, ...]]:
+        """Add up the expression's value at every minute, by the values of these labels."""
+        totals = Counter[tuple[str, ...]]()
+        # A day at a time, since Prometheus limits how many samples one query may load.
+        for done in range(0, self.minutes, _DAY):
+            # Prometheus 2 includes the start of a range and 3 doesn't, so start between minutes.
+            seconds = min(self.minutes - done, _DAY) * 60 - 30
+            vector = self._query(
+                f"sum_over_time(({expression})[{seconds}s:1m])", self.end - done * 60
+            )
+            self.warnings.update(f"Prometheus says: {warning}" for warning in vector.warnings)
+            for series, value in vector.samples:
+                totals[tuple(series.get(label, "") for label in labels)] += value
+        return totals
+
+
+def sum_usage(
+    query: Query, now: float, over: str, by: str, namespace: str | None, kind: UnitKind | None
+) -> DeviceHours:
+    period, key = _Period(query, now, minutes_in(over)), _label_key(by)
+    device_filter(kind=kind)
+    if namespace is not None:
+        check_namespace(namespace)
+
+    # Every query takes `max`, since replicas of Prometheus may each have recorded a series.
+    known = _series(_KNOWN, label_key=key)
+    by_cluster = period.total(f"max by (cluster) ({known})", "cluster")
+    if not by_cluster:
+        raise UnknownUsageError(_why_nothing_is_known(period, over, key))
+    if len(by_cluster) > 1:
+        raise InputError(
+            "this Prometheus has usage with several values of the label `cluster`; ask the "
+            "Prometheus of one cluster"
+        )
+    missing = period.minutes - by_cluster.total()
+
+    metric, group = (_BY_LABEL, "label_value") if key else (_BY_NAMESPACE, "namespace")
+    held = _series(metric, label_key=key, namespace=namespace, kind=kind)
+    used = period.total(
+        f"max by (namespace, label_value, model, kind) ({held})", group, "model", "kind"
+    )
+    partly = period.total(f"max by (model) ({_series(_INCOMPLETE, kind=kind)})", "model")
+    incomplete = {model: _hours(minutes) for (model,), minutes in sorted(partly.items())}
+    return DeviceHours(
+        by,
+        datetime.fromtimestamp(period.end - period.minutes * 60, UTC),
+        datetime.fromtimestamp(period.end, UTC),
+        tuple(
+            GroupHours(name, model, unit, _hours(minutes))
+            for (name, model, unit), minutes in sorted(used.items())
+        ),
+        _hours(missing),
+        incomplete,
+        warnings=(*_gap_warnings(period.minutes, missing, incomplete), *sorted(period.warnings)),
+        stale_seconds=0.0,
+    )
+
+
+def minutes_in(period: str) -> int:
+    minutes = sum(int(number) * _MINUTES[unit] for number, unit in _PERIOD_PART.findall(period))
+    if _PERIOD_PART.sub("", period) or not 0 < minutes <= 10 * _MINUTES["y"]:
+        raise InputError(
+            f"{period!r} is not a period from 1m to 10y; write one like 30d, 2w or 1d12h"
+        )
+    return minutes
+
+
+def _label_key(by: str) -> str | None:
+    if by == "namespace":
+        return None
+    if not by.startswith("label="):
+        raise InputError(f"device-hours go by namespace or label=KEY, not by {by!r}")
+    key = by.removeprefix("label=")
+    check_label_key(key)
+    return key
+
+
+def _series(name: str, **labels: str | None) -> str:
+    """Write a selector. A JSON string is also a PromQL string, so a value can't end its quotes."""
+    matchers = (f"{label}={json.dumps(value)}" for label, value in labels.items() if value)
+    return f"{name}{{{', '.join(matchers)}}}"
+
+
+def _why_nothing_is_known(period: _Period, over: str, key: str | None) -> str:
+    if key and (recorded := period.total(f"max by (label_key) ({_KNOWN})", "label_key")):
+        others = ", ".join(sorted(f"label={other}" for (other,) in recorded if other))
+        return (
+            f"the label {key!r} was not recorded in the last {over}; that needs `serve "
+            f"--usage-label={key}`. Usage was recorded by namespace{others and f' and {others}'}"
+        )
+    return (
+        f"this Prometheus has no usage data for the last {over}; it must scrape `serve "
+        f"--show-names` and run the chart's recording rules, which write {_KNOWN}"
+    )
+
+
+def _gap_warnings(minutes: int, missing: int, incomplete: Mapping[str, float]) -> Iterator[str]:
+    if missing:
+        yield (
+            f"there is no data for {missing / 60:.2f} of these {_hours(minutes):g} hours "
+            f"({missing / minutes:.1%}); whatever was used in that time is not counted"
+        )
+    for model, hours in incomplete.items():
+        yield (
+            f"for {hours:.2f} hours the usage of {model} was unknown on some nodes, so its "
+            "device-hours may be too low"
+        )
+
+
+def _hours(minutes: int) -> float:
+    return round(minutes / 60, 4)
