@@ -76,6 +76,11 @@ class Unchecked(CaveatCode):
     OPERATORS_ROLLOUT = (
         "how the controller of {workload:it} replaces its pods; we took the old ones as gone"
     )
+    RUNTIME = "what {runtime:its runtime} adds to the pods of {workload:the workload}"
+    UNSTATED_RESOURCES = (
+        "the resources of {workload:it}, whose manifest sets nothing at {paths:the row's paths}"
+    )
+    JOB_SCHEDULING = "the Job's spec.scheduling, which can make a gang or keep it to one domain"
 
 
 class Undecided(CaveatCode):
@@ -92,9 +97,14 @@ class Undecided(CaveatCode):
     STAGES = "the stages of {workload:it}, whose pods never all run at once"
     UNKNOWN_MEMORY = "the memory of {models}, which no label or catalogue gives"
     SOUGHT_POD_WAITS = "where the pods that it must run beside will go, as they have no node yet"
+    RUNTIME_REQUESTS = (
+        "the CPU and memory that {runtime:its runtime} sets, which a LimitRange or a quota judges"
+    )
+    RUNTIME_LABELS = "the labels that {runtime:its runtime} adds, which its pod affinity may select"
 
 
 class EitherWay(CaveatCode):
+    UNREAD_FIELD = "how {path:a field} changes the pods of {workload:the workload}"
     NAMESPACE_SELECTOR = "a namespaceSelector in a pod's affinity: {why}"
     ORDER_OF_OLD_PODS = "which old pods of {workload:it} go first, on which its rollout depends"
     ADMISSION_CHECK = "Kueue's admission check {checks}, which may hold it, or get it other nodes"
@@ -148,6 +158,8 @@ class Assumed(CaveatCode):
         "to replace those, pass --replace"
     )
     NEW_PODS_GET_READY = "each new pod of {workload:it} becomes ready, so that its rollout goes on"
+    ONE_REPLICA = "{workload:it} has one replica, as its manifest doesn't set {paths:a count}"
+    SCALED_FROM_ZERO = "{workload:it} may scale to zero, but needs one replica to serve a request"
     SAME_TEMPLATE = "a like pod is admitted in place of {pods}: no template was read"
 
 
