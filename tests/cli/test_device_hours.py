@@ -128,7 +128,7 @@ def test_a_silent_prometheus_times_out():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
         result = nodecensus("usage", "--over=1h", "--prometheus", url, "--request-timeout=100ms")
-    assert "timed out" in result.error
+    assert f"cannot ask {url}: timed out" in result.error
 
 
 def test_text_from_prometheus_stays_text():
