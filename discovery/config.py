@@ -65,6 +65,9 @@ class ConfigFile(Row, frozen=True, dict=True):
         for key, rules in Counter(rule.key for rule in self.labels).items():
             if rules > 1:
                 raise InputError(f"labels: {key} has {rules} rules; list its resources in one")
+        for (group, kind), rows in Counter((row.group, row.kind) for row in self.workloads).items():
+            if rows > 1:
+                raise InputError(f"workloads: {kind} of {group} has {rows} rows; keep one")
         for name in self.tenants:
             check_namespace(name)
 

@@ -11,23 +11,36 @@ _TYPES = {
     "object": "a mapping",
     "null": "empty",
 }
-_AT = r"(?: - at `\$\.?(?P<path>[^`]*)`)?"
+_BOUNDS = {">=": "of at least", "<=": "of at most", ">": "above", "<": "below"}
+_PLACE = re.compile(r" - at `\$(?P<path>[^`]*)`")
+_EMPTY = re.compile(r"Expected `\w+` of length >= 1\b")
 _WRONG_TYPE = re.compile(
-    rf"Expected `(?P<wanted>[a-z| ]+)`(?:, got `(?P<given>\w+)`)?(?![ ][<>]){_AT}"
+    r"Expected `(?P<wanted>[a-z| ]+)`(?:, got `(?P<given>\w+)`| (?P<bound>[<>]=?)(?= ))?"
 )
-_MISSING = re.compile(rf"Object missing required field `(?P<field>[^`]*)`{_AT}")
+_MISSING = re.compile(r"Object missing required field `(?P<field>[^`]*)`")
+_OTHERS = {"Object contains unknown field": "unknown key", "Invalid enum value": "unknown value"}
 
 
-def in_plain_words(message: str) -> str:
-    return _MISSING.sub(_missing, _WRONG_TYPE.sub(_wrong_type, message))
+def in_plain_words(message: str, at: str = "") -> str:
+    """Reword a message. `at` is the path of the value that was decoded, such as `spec`."""
+    place = _PLACE.search(message)
+    path = (at + (place["path"] if place else "")).lstrip(".")
+    message, subject = _PLACE.sub("", message), path or "it"
+    for pattern, reworded in (
+        (_EMPTY, lambda found: f"{subject} must not be empty"),
+        (_WRONG_TYPE, lambda found: f"{subject} must be {_wanted(found)}"),
+        (_MISSING, lambda found: f"{path}.{found['field']} is missing".lstrip(".")),
+    ):
+        if pattern.search(message):
+            return pattern.sub(reworded, message)
+    for jargon, plain in _OTHERS.items():
+        message = message.replace(jargon, plain)
+    return f"{path}: {message}" if path else message
 
 
-def _wrong_type(found: re.Match[str]) -> str:
+def _wanted(found: re.Match[str]) -> str:
     names = (name for name in found["wanted"].split(" | ") if name != "null")
     wanted = " or ".join(_TYPES.get(name, name) for name in names)
-    given = f", not {_TYPES.get(found['given'], found['given'])}" if found["given"] else ""
-    return f"{found['path'] or 'it'} must be {wanted}{given}"
-
-
-def _missing(found: re.Match[str]) -> str:
-    return f"{'.'.join(filter(None, (found['path'], found['field'])))} is missing"
+    if found["given"]:
+        return f"{wanted}, not {_TYPES.get(found['given'], found['given'])}"
+    return f"{wanted} {_BOUNDS[found['bound']]}" if found["bound"] else wanted

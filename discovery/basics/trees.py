@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from nodecensus.discovery.basics.plain_words import in_plain_words
 from nodecensus.errors import InputError
 
 T = TypeVar("T")
@@ -24,10 +25,13 @@ def as_text(tree: Any, is_labels: bool = False) -> Any:
 
 
 def convert(tree: object, shape: type[T], what: str) -> T:
+    """`what` is the tree's path, such as `spec`, or some words that describe it."""
     try:
         return msgspec.convert(tree, shape, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError(f"{what}: {error}") from None
+        if " " in what:
+            raise InputError(f"{what}: {in_plain_words(str(error))}") from None
+        raise InputError(in_plain_words(str(error), at=what)) from None
 
 
 def check_number(what: str, number: object, at_least: int) -> None:

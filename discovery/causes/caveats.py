@@ -88,7 +88,7 @@ class Undecided(CaveatCode):
     USAGE = "the usage of {nodes}"
     CLAIM_SEARCH_BOUND = "the claims on {nodes}, where the search reached its bound"
     RUNTIME_CLASS_TAINTS = (
-        "the taints of {nodes}, for which a RuntimeClass or a queue may add tolerations"
+        "the taints of {nodes}, for which a runtime, a RuntimeClass or a queue may add tolerations"
     )
     SCHEDULERS_RESOURCE = (
         "{resource:a resource}, which no node has, and {scheduler:its scheduler} may read"

@@ -10,7 +10,7 @@ from nodecensus.discovery.causes.facts import Own
 from nodecensus.discovery.jobs.pod_sets import PodSetRef
 from nodecensus.discovery.kube.affinity import PodAffinityTerm
 from nodecensus.discovery.kube.cluster import Cluster
-from nodecensus.discovery.kube.kinds import VOLUME_CLAIMS
+from nodecensus.discovery.kube.kinds import LIMIT_RANGES, QUOTAS, VOLUME_CLAIMS
 from nodecensus.discovery.kube.pod_spec import (
     PodSpec,
     WireClaimReference,
@@ -51,6 +51,8 @@ def expand(
     pod_sets = []
     for number, (workload, role) in enumerate(roles):
         _note_template(workload, role, caveats if role.total else Caveats())
+        if role.total:
+            _note_runtime(workload, role, cluster, caveats)
         ref = PodSetRef(number, workload.kind.name, workload.metadata.name, role.name)
         seeks_pods = any(own.template.spec.affinity.pod_affinity.required for own in workload.roles)
         for spec, count in _specs_of(workload, role, cluster):
@@ -66,6 +68,8 @@ def expand(
 def _note_template(workload: Workload, role: Role, caveats: Caveats) -> None:
     for code in role.unchecked:
         caveats.add(code)
+    for caveat in role.caveats:
+        caveats.add(caveat.code, **caveat.facts)
     for metadata in (workload.metadata, role.template.metadata):
         note_marks(metadata.labels | metadata.annotations, caveats)
     if role.template.spec.node_name:
@@ -74,6 +78,27 @@ def _note_template(workload: Workload, role: Role, caveats: Caveats) -> None:
         caveats.add(Assumed.RESUMED, workload=Own(str(workload)))
     if role.after:
         caveats.add(Undecided.STAGES, workload=Own(str(workload)))
+
+
+def _note_runtime(workload: Workload, role: Role, cluster: Cluster, caveats: Caveats) -> None:
+    """Note where what a runtime adds could let a pod run that we refuse. See also `Admission`."""
+    if role.runtime is None:
+        return
+    spec, namespace = role.template.spec, workload.metadata.namespace
+    if spec.affinity.pod_affinity.required:
+        caveats.add(Undecided.RUNTIME_LABELS, runtime=Own(role.runtime.name))
+    unstated = {
+        name
+        for container in spec.containers
+        for name in ("cpu", "memory")
+        if name not in container.resources.limits
+    }
+    capped = (name for quota in cluster.in_namespace(QUOTAS, namespace) for name in quota.hard)
+    if unstated and (
+        any(cluster.in_namespace(LIMIT_RANGES, namespace))
+        or any(name.rpartition(".")[2] in unstated for name in capped)
+    ):
+        caveats.add(Undecided.RUNTIME_REQUESTS, runtime=Own(role.runtime.name))
 
 
 def _specs_of(
@@ -95,11 +120,23 @@ def _groups_of(workload: Workload, role: Role) -> list[Group]:
         raise InputError(
             f"{workload} has more groups with affinity than the limit of {MOST_GROUPS}"
         )
-    prefix = f"{NEW_REVISION}-{workload.metadata.name}-{groups.name}"
+    prefix = f"{workload.metadata.name}-{groups.name}"
     return [
-        Group(n, labels | {groups.key_label: f"{prefix}-{n}", groups.index_label: str(n)})
+        Group(
+            n,
+            labels
+            | dict.fromkeys(groups.name_labels, f"{prefix}-{n}")
+            | {groups.key_label: f"{NEW_REVISION}-{prefix}-{n}", groups.index_label: str(n)},
+        )
         for n in range(groups.count)
     ]
+
+
+def with_priority_label(group: Group, groups: Groups | None, priority: int | None) -> Group:
+    """Add the label that JobSet's webhook sets once admission has resolved the priority."""
+    if groups is None or groups.priority_label is None:
+        return group
+    return group._replace(labels={**group.labels, groups.priority_label: str(priority or 0)})
 
 
 def with_exclusive_topology(spec: PodSpec, groups: Groups | None, group: Group) -> PodSpec:
@@ -110,12 +147,20 @@ def with_exclusive_topology(spec: PodSpec, groups: Groups | None, group: Group) 
     ours = (Requirement(label, "In", own),)
     others = (Requirement(label, "Exists"), Requirement(label, "NotIn", own))
     namespaces = () if groups.excludes_other_namespaces else None
+    repelled: list[tuple[Requirement, ...]] = [others]
+    if key := groups.priority_label:
+        # A pod without the label is from an older JobSet controller, which ignores priorities.
+        tests = Requirement(key, "In", (str(spec.priority),)), Requirement(key, "DoesNotExist")
+        repelled = [(*others, test) for test in tests]
     return replace(
         spec,
         pod_affinity=(*spec.pod_affinity, PodAffinityTerm(groups.exclusive_topology, ours)),
         pod_anti_affinity=(
             *spec.pod_anti_affinity,
-            PodAffinityTerm(groups.exclusive_topology, others, namespace_selector=namespaces),
+            *(
+                PodAffinityTerm(groups.exclusive_topology, selector, namespace_selector=namespaces)
+                for selector in repelled
+            ),
         ),
     )
 
@@ -128,7 +173,8 @@ def _are_told_apart(workload: Workload, groups: Groups) -> bool:
         for rule in (*terms, *spec.topology_spread_constraints):
             keys.update(rule.match_label_keys)
             keys.update(requirement.key for requirement in rule.selector({}) or ())
-    return bool(groups.exclusive_topology or keys & {groups.key_label, groups.index_label})
+    own = {groups.key_label, groups.index_label, *groups.name_labels}
+    return bool(groups.exclusive_topology or keys & own)
 
 
 def _claim_prefix(workload: Workload, volume: str) -> str:

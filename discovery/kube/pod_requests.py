@@ -27,6 +27,7 @@ class Port(msgspec.Struct, rename="camel", gc=False):
     host_port: int = 0
     host_ip: str = msgspec.field(default="", name="hostIP")
     protocol: str = ""
+    name: str = ""
 
 
 class _RestartRule(msgspec.Struct, gc=False):

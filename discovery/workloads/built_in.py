@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import field
 
+from nodecensus.discovery.causes.caveats import Unchecked
 from nodecensus.discovery.kube.wire import Wire
 from nodecensus.discovery.workloads.roles import (
     NEW_REVISION,
@@ -15,6 +16,8 @@ from nodecensus.discovery.workloads.roles import (
     WorkloadSpec,
     WrittenMetadata,
 )
+
+JOB_NAME_LABELS = ("job-name", "batch.kubernetes.io/job-name")
 
 
 class ReplicaSetSpec(WorkloadSpec):
@@ -86,6 +89,7 @@ class JobSpec(WorkloadSpec):
     pod_failure_policy: _FailurePolicy = field(default_factory=_FailurePolicy)
     pod_replacement_policy: str = ""
     completion_mode: str = ""
+    scheduling: Wire | None = None
 
     @property
     def lifetime(self) -> Lifetime:
@@ -98,10 +102,14 @@ class JobSpec(WorkloadSpec):
             return self.parallelism
         return min(self.parallelism, self.completions)
 
+    @property
+    def unchecked(self) -> tuple[Unchecked, ...]:
+        return (Unchecked.JOB_SCHEDULING,) if self.scheduling else ()
+
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
         own = {"job-name": metadata.name, "controller-uid": f"{NEW_REVISION}-{metadata.name}"}
         labels = own | {f"batch.kubernetes.io/{key}": value for key, value in own.items()}
-        yield Role("", self.template, self.pods_at_once, labels)
+        yield Role("", self.template, self.pods_at_once, labels, unchecked=self.unchecked)
 
 
 class JobTemplate(Wire):

@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Mapping
 
 from msgspec import field
+from msgspec.structs import replace
 
 from nodecensus.discovery.causes.caveats import Unchecked
+from nodecensus.discovery.kube.pod_requests import Container, Port, Resources
 from nodecensus.discovery.kube.wire import Wire
+from nodecensus.discovery.workloads.additions import with_init_container, with_port
+from nodecensus.discovery.workloads.built_in import JOB_NAME_LABELS
 from nodecensus.discovery.workloads.roles import (
     Count,
     Role,
@@ -15,6 +19,9 @@ from nodecensus.discovery.workloads.roles import (
 )
 
 _PREFIX = "training.kubeflow.org"
+_WAITS_FOR_MASTER = Container(
+    "init-pytorch", Resources({"cpu": "50m", "memory": "10Mi"}, {"cpu": "100m", "memory": "20Mi"})
+)
 
 
 class _Replicas(Wire):
@@ -35,16 +42,24 @@ class _TrainingSpec(WorkloadSpec, kw_only=True):
         return self.run_policy.suspend
 
     def _roles(
-        self, metadata: WrittenMetadata, specs: Mapping[str, _Replicas], workers_by_default: int = 1
+        self,
+        metadata: WrittenMetadata,
+        specs: Mapping[str, _Replicas],
+        operator: str,
+        workers_by_default: int = 1,
     ) -> Iterator[Role]:
         unchecked = (Unchecked.KUBEFLOW_GANG,) if self.run_policy.scheduling_policy else ()
         for name, spec in specs.items():
             role = name.lower()
             labels = {f"{_PREFIX}/job-name": metadata.name, f"{_PREFIX}/replica-type": role}
+            labels[f"{_PREFIX}/operator-name"] = operator
             if isinstance(self, MpiJobSpec):
                 labels[f"{_PREFIX}/job-role"] = role
+                if role == "launcher":  # The operator runs it as a Job.
+                    labels |= dict.fromkeys(JOB_NAME_LABELS, f"{metadata.name}-launcher")
             elif role in ("master", "chief"):
                 labels[f"{_PREFIX}/job-role"] = "master"
+                labels[f"{_PREFIX}/replica-index"] = "0"
             by_default = workers_by_default if role == "worker" else 1
             pods = by_default if spec.replicas is None else spec.replicas
             yield Role(name, spec.template, pods, labels, unchecked=unchecked)
@@ -54,18 +69,25 @@ class PyTorchJobSpec(_TrainingSpec):
     pytorch_replica_specs: dict[str, _Replicas]
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
-        return self._roles(metadata, self.pytorch_replica_specs)
+        has_master = "master" in map(str.lower, self.pytorch_replica_specs)
+        for role in self._roles(metadata, self.pytorch_replica_specs, "pytorchjob-controller"):
+            template = with_port(role.template, Port(23456, name="pytorchjob-port"), "pytorch")
+            if has_master and role.name.lower() == "worker":
+                template = with_init_container(template, _WAITS_FOR_MASTER)
+            yield replace(role, template=template)
 
 
 class TfJobSpec(_TrainingSpec):
     tf_replica_specs: dict[str, _Replicas]
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
-        return self._roles(metadata, self.tf_replica_specs)
+        for role in self._roles(metadata, self.tf_replica_specs, "tfjob-controller"):
+            template = with_port(role.template, Port(2222, name="tfjob-port"), "tensorflow")
+            yield replace(role, template=template)
 
 
 class MpiJobSpec(_TrainingSpec):
     mpi_replica_specs: dict[str, _Replicas]
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
-        return self._roles(metadata, self.mpi_replica_specs, workers_by_default=0)
+        return self._roles(metadata, self.mpi_replica_specs, "mpi-operator", workers_by_default=0)

@@ -7,9 +7,11 @@ from typing import Any
 from msgspec import field
 from msgspec.structs import replace
 
-from nodecensus.discovery.kube.pod_requests import Container, Resources
+from nodecensus.discovery.kube.pod_requests import Container, Port, Resources
 from nodecensus.discovery.kube.pod_spec import WirePodSpec
 from nodecensus.discovery.kube.wire import Wire
+from nodecensus.discovery.workloads.additions import with_container, with_init_container, with_port
+from nodecensus.discovery.workloads.built_in import JOB_NAME_LABELS
 from nodecensus.discovery.workloads.roles import (
     Count,
     Lifetime,
@@ -22,6 +24,8 @@ from nodecensus.discovery.workloads.roles import (
 # The default resources of the containers that the KubeRay operator adds.
 _AUTOSCALER = Resources(limits={"cpu": "500m", "memory": "512Mi"})
 _SUBMITTER = Resources({"cpu": "500m", "memory": "200Mi"}, {"cpu": "1", "memory": "1Gi"})
+_WAITS_FOR_HEAD = Container("wait-gcs-ready", Resources(limits={"cpu": "200m", "memory": "256Mi"}))
+_METRICS = Port(8080, name="metrics")
 
 
 class _Group(Wire):
@@ -65,18 +69,22 @@ class RayClusterSpec(WorkloadSpec):
         def labels(group: _Group, node_type: str, name: str) -> dict[str, str]:
             own = {"cluster": metadata.name, "node-type": node_type, "group": name}
             added = {f"ray.io/{key}": value for key, value in own.items()}
-            return group.labels | added | {"ray.io/is-ray-node": "yes"}
+            defaults = {
+                "ray.io/is-ray-node": "yes",
+                "ray.io/identifier": f"{metadata.name}-{node_type}",
+                "app.kubernetes.io/name": "kuberay",
+                "app.kubernetes.io/created-by": "kuberay-operator",
+            }
+            return defaults | group.template.metadata.labels | group.labels | added
 
-        head = self.head_group_spec.template
+        head = with_port(self.head_group_spec.template, _METRICS)
         if self.enable_in_tree_autoscaling:
-            sidecar = Container("autoscaler", self.autoscaler_options.resources)
-            head = replace(
-                head, spec=replace(head.spec, containers=[*head.spec.containers, sidecar])
-            )
+            head = with_container(head, Container("autoscaler", self.autoscaler_options.resources))
         yield Role("head", head, 1, labels(self.head_group_spec, "head", "headgroup"))
         for spec in self.worker_group_specs:
             name = spec.group_name
-            yield Role(name, spec.template, spec.pods, labels(spec, "worker", name))
+            template = with_init_container(with_port(spec.template, _METRICS), _WAITS_FOR_HEAD)
+            yield Role(name, template, spec.pods, labels(spec, "worker", name))
 
 
 class RayJobSpec(WorkloadSpec):
@@ -91,11 +99,16 @@ class RayJobSpec(WorkloadSpec):
         return self.ray_cluster_spec.lifetime if self.ray_cluster_spec else Lifetime.TOGETHER
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
+        submitter = Container("submitter", _SUBMITTER)
         if self.ray_cluster_spec and not self.cluster_selector:
-            yield from self.ray_cluster_spec.roles(metadata)
+            head, *workers = self.ray_cluster_spec.roles(metadata)
+            if self.submission_mode == "SidecarMode":
+                head = replace(head, template=with_container(head.template, submitter))
+            yield from (head, *workers)
         if self.submission_mode == "K8sJobMode":
-            by_default = Template(WirePodSpec(containers=[Container("submitter", _SUBMITTER)]))
-            yield Role("submitter", self.submitter_pod_template or by_default, 1)
+            by_default = Template(WirePodSpec(containers=[submitter]))
+            labels = dict.fromkeys(JOB_NAME_LABELS, metadata.name)
+            yield Role("submitter", self.submitter_pod_template or by_default, 1, labels)
 
 
 class RayServiceSpec(WorkloadSpec):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 from msgspec import field
 
-from nodecensus.discovery.causes.caveats import Unchecked
+from nodecensus.discovery.causes.caveats import Caveat, Unchecked
 from nodecensus.discovery.kube.pod_spec import WireClaimTemplate, WirePodSpec
 from nodecensus.discovery.kube.wire import Wire
 
@@ -50,6 +50,16 @@ class Groups(msgspec.Struct, frozen=True):
     # A topology key, such as the rack. Each group gets one domain of it to itself.
     exclusive_topology: str | None = None
     excludes_other_namespaces: bool = False
+    name_labels: tuple[str, ...] = ()  # Their value is WORKLOAD-NAME-INDEX, as in `job-name`.
+    # The label that holds a pod's priority. If set, only groups of equal priority exclude it.
+    priority_label: str | None = None
+
+
+class Runtime(NamedTuple):
+    """Something outside the manifest that adds to the pods, such as a ServingRuntime."""
+
+    name: str
+    adds_tolerations: bool
 
 
 class Role(msgspec.Struct, frozen=True):
@@ -64,6 +74,8 @@ class Role(msgspec.Struct, frozen=True):
     unchecked: tuple[Unchecked, ...] = ()
     after: tuple[str, ...] = ()  # The roles that must finish before this one's pods are made.
     existing: int = 0  # Pods that already exist in the cluster. `pods` doesn't include them.
+    runtime: Runtime | None = None
+    caveats: tuple[Caveat, ...] = ()
 
     @property
     def total(self) -> int:

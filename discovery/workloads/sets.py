@@ -7,7 +7,7 @@ import msgspec
 
 from nodecensus.discovery.causes.caveats import Unchecked
 from nodecensus.discovery.kube.wire import Wire
-from nodecensus.discovery.workloads.built_in import JobTemplate
+from nodecensus.discovery.workloads.built_in import JOB_NAME_LABELS, JobTemplate
 from nodecensus.discovery.workloads.roles import (
     Count,
     Groups,
@@ -56,6 +56,7 @@ class _ReplicatedJob(Wire):
     template: JobTemplate
     name: str = ""
     replicas: Count = 1
+    group_name: str = "default"
     depends_on: tuple[_Dependency, ...] = ()
 
 
@@ -69,6 +70,7 @@ class JobSetSpec(WorkloadSpec):
             annotations = metadata.annotations | replicated.template.metadata.annotations
             exclusive = annotations.get(f"alpha.{_JOB_SET}/exclusive-topology")
             unchecked = [Unchecked.JOB_SET_VOLUMES] if self.volume_claim_policies else []
+            unchecked += job.unchecked
             if f"alpha.{_JOB_SET}/node-selector" in annotations:
                 exclusive = None
                 unchecked.append(Unchecked.JOB_SET_NODE_LABELS)
@@ -79,6 +81,8 @@ class JobSetSpec(WorkloadSpec):
                 labels={
                     f"{_JOB_SET}/jobset-name": metadata.name,
                     f"{_JOB_SET}/replicatedjob-name": replicated.name,
+                    f"{_JOB_SET}/replicatedjob-replicas": str(replicated.replicas),
+                    f"{_JOB_SET}/group-name": replicated.group_name,
                 },
                 groups=Groups(
                     replicated.replicas,
@@ -87,6 +91,13 @@ class JobSetSpec(WorkloadSpec):
                     replicated.name,
                     exclusive,
                     excludes_other_namespaces=True,
+                    # A Job's uid is not its name, but like the name it is unique to the Job.
+                    name_labels=(
+                        *JOB_NAME_LABELS,
+                        "controller-uid",
+                        "batch.kubernetes.io/controller-uid",
+                    ),
+                    priority_label=f"{_JOB_SET}/priority",
                 ),
                 unchecked=tuple(unchecked),
                 after=tuple(

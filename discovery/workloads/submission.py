@@ -17,6 +17,7 @@ from nodecensus.discovery.kube.wire import Wire
 from nodecensus.discovery.workload_rows import WorkloadRow
 from nodecensus.discovery.workloads.built_in import ReplicaSetSpec
 from nodecensus.discovery.workloads.client_models import Manifest, as_manifests
+from nodecensus.discovery.workloads.from_rows import RowSpec, shipped_rows
 from nodecensus.discovery.workloads.near_misses import refuse_near_misses
 from nodecensus.discovery.workloads.roles import (
     Lifetime,
@@ -46,7 +47,11 @@ _CREATED: dict[ApiKind[Any], type | None] = {
     **dict.fromkeys((kinds.PRIORITY_CLASSES, kinds.RUNTIME_CLASSES)),
     **dict.fromkeys((kinds.QUOTAS, kinds.LIMIT_RANGES)),
 }
-_MAKE_NO_PODS = ("CustomResourceDefinition", "ServingRuntime", "TrainingRuntime", "PodTemplate")
+_MAKE_NO_PODS = (
+    *("CustomResourceDefinition", "PodTemplate"),
+    *("ServingRuntime", "TrainingRuntime", "LLMInferenceServiceConfig"),
+)
+_TEST_HOOKS = {"test", "test-success", "test-failure"}  # Only `helm test` creates these.
 
 
 class _Channel(Wire):
@@ -87,26 +92,55 @@ def read_submission(
     """Read manifests into a Submission.
 
     `namespace` overrides every manifest's namespace. `replicas` overrides the replica count, and
-    requires that there is only one workload.
+    requires that there is only one workload. `rows` are those of the config file. None means that
+    it has not been read yet, so the kinds that a row could describe are passed over.
     """
-    submission = Submission()
+    submission, hooks, may_have_more = Submission(), [], False
+    all_rows = () if rows is None else (*rows, *shipped_rows())
     for manifest in _unlisted(as_manifests(given)):
         kind = str(manifest.get("kind", ""))
         metadata = convert(manifest.get("metadata", {}), WrittenMetadata, f"{kind} metadata")
         metadata.namespace = namespace or metadata.namespace or default_namespace
+        if _is_test_hook(metadata):
+            hooks.append(f"{kind} {metadata.name}")
+            continue
+        group = _group_of(manifest)
+        may_have_more |= rows is None and group != "" and not workload_kind(kind, group)
         try:
-            _add(submission, kind, metadata, manifest)
+            _add(submission, kind, metadata, manifest, all_rows)
         except InputError as error:
             raise InputError(f"{f'{kind} {metadata.name}'.strip()}: {error}") from None
-    if not submission.workloads:
-        known = ", ".join(dict.fromkeys(kind.name for kind in WORKLOAD_KINDS))
-        problem = "there is no workload"
-        if submission.opaque:
-            problem = f"the pods of {listed(submission.opaque)} can't be worked out from it"
-        raise InputError(f"{problem}; the kinds that can be placed are {known}")
-    if replicas is not None:
+    if not submission.workloads and not may_have_more:
+        raise InputError(_why_no_workload(submission, hooks, rows or ()))
+    if replicas is not None and submission.workloads:
         submission.workloads = [_scaled(submission.workloads, replicas)]
     return submission
+
+
+def _why_no_workload(submission: Submission, hooks: list[str], rows: Iterable[WorkloadRow]) -> str:
+    names = [kind.name for kind in WORKLOAD_KINDS] + [row.kind for row in (*shipped_rows(), *rows)]
+    known = ", ".join(
+        "Knative's Service" if name == "Service" else name for name in dict.fromkeys(names)
+    )
+    problem = "there is no workload"
+    if submission.opaque:
+        problem = f"the pods of {listed(submission.opaque)} can't be worked out from it"
+    elif hooks:
+        problem += f" but {listed(hooks)}, which only `helm test` creates"
+    return (
+        f"{problem}; the kinds that can be placed are {known}, "
+        "and those that you add under `workloads` in the config file"
+    )
+
+
+def _is_test_hook(metadata: WrittenMetadata) -> bool:
+    hooks = metadata.annotations.get("helm.sh/hook", "").split(",")
+    return all(hook.strip() in _TEST_HOOKS for hook in hooks)
+
+
+def _group_of(manifest: Manifest) -> str | None:
+    version = manifest.get("apiVersion")
+    return None if version is None else str(version).rpartition("/")[0]
 
 
 def _unlisted(manifests: Iterable[Manifest]) -> Iterator[Manifest]:
@@ -119,12 +153,26 @@ def _unlisted(manifests: Iterable[Manifest]) -> Iterator[Manifest]:
             yield manifest
 
 
-def _add(submission: Submission, name: str, metadata: WrittenMetadata, manifest: Manifest) -> None:
-    version = manifest.get("apiVersion")
-    group = None if version is None else str(version).rpartition("/")[0]
+def _add(
+    submission: Submission,
+    name: str,
+    metadata: WrittenMetadata,
+    manifest: Manifest,
+    rows: Iterable[WorkloadRow],
+) -> None:
+    group = _group_of(manifest)
     created = [kind for kind in _CREATED if kind.name == name and group in (None, kind.group)]
-    if kind := workload_kind(name, group):
-        submission.workloads.append(_workload(kind, metadata, manifest))
+    kind, spec = workload_kind(name, group), None
+    row = next((row for row in rows if row.kind == name and group in (None, row.group)), None)
+    if row and (group or not kind):
+        # Without an apiVersion, only its fields tell Knative's Service from a core Service.
+        spec = RowSpec(row, manifest)
+        has_pods = any(spec.components())
+        kind = WorkloadKind(name, row.group, RowSpec, spec.has_one_count) if has_pods else None
+    if kind:
+        submission.workloads.append(
+            _workload(kind, metadata, spec or _spec(kind, manifest), manifest)
+        )
         if sum(len(workload.roles) for workload in submission.workloads) > MOST_TEMPLATES:
             raise InputError(f"there are more pod templates than the limit of {MOST_TEMPLATES}")
     elif created:
@@ -133,21 +181,27 @@ def _add(submission: Submission, name: str, metadata: WrittenMetadata, manifest:
         channel = convert(manifest.get("spec"), _ComputeDomainSpec, "spec").channel
         template = channel.resource_claim_template.name
         submission.operators_templates.add(f"{metadata.namespace}/{template}")
-    elif name in OPAQUE_KINDS.get(group or "", ()) or (
-        not name.endswith(_MAKE_NO_PODS) and _has_containers(manifest)
+    elif (
+        (row and group)
+        or name in OPAQUE_KINDS.get(group or "", ())
+        or (not name.endswith(_MAKE_NO_PODS) and _has_containers(manifest))
     ):
-        submission.opaque.append(f"{name} {metadata.name}".strip())
+        submission.opaque.append(f"{name or 'the object without a kind'} {metadata.name}".strip())
 
 
-def _workload(kind: WorkloadKind, metadata: WrittenMetadata, manifest: Manifest) -> Workload:
-    check_namespace(metadata.namespace)
-    refuse_near_misses(manifest.get("metadata"), WrittenMetadata, "metadata")
+def _spec(kind: WorkloadKind, manifest: Manifest) -> WorkloadSpec:
     if kind.name == "Pod":
         refuse_near_misses(manifest, Template, "")
-        spec: WorkloadSpec = ReplicaSetSpec(convert(manifest, Template, "its manifest"))
-    else:
-        refuse_near_misses(manifest.get("spec"), kind.spec, "spec")
-        spec = convert(manifest.get("spec"), kind.spec, "spec")
+        return ReplicaSetSpec(convert(manifest, Template, ""))
+    refuse_near_misses(manifest.get("spec"), kind.spec, "spec")
+    return convert(manifest.get("spec"), kind.spec, "spec")
+
+
+def _workload(
+    kind: WorkloadKind, metadata: WrittenMetadata, spec: WorkloadSpec, manifest: Manifest
+) -> Workload:
+    check_namespace(metadata.namespace)
+    refuse_near_misses(manifest.get("metadata"), WrittenMetadata, "metadata")
     roles = tuple(spec.roles(metadata))
     if not roles:
         raise InputError("it has no pod template")

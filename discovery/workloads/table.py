@@ -1,4 +1,4 @@
-"""The supported workload kinds. A new kind needs a row here and a WorkloadSpec subclass."""
+"""The workload kinds that are read by code. A kind whose fields need no logic is in rows.yaml."""
 
 from typing import NamedTuple
 
@@ -34,11 +34,10 @@ WORKLOAD_KINDS = (
 # Kinds whose pods can't be worked out from the manifest. They are listed by name because their
 # manifests may have no `containers` to recognize them by.
 OPAQUE_KINDS = {
-    "serving.kserve.io": ("InferenceService", "LLMInferenceService", "InferenceGraph"),
-    "trainer.kubeflow.org": ("TrainJob",),
+    "serving.kserve.io": ("InferenceGraph",),
     "argoproj.io": ("Workflow", "CronWorkflow", "Rollout"),
     "sparkoperator.k8s.io": ("SparkApplication", "ScheduledSparkApplication"),
-    "apps.nvidia.com": ("NIMService", "NIMCache", "NIMPipeline"),
+    "apps.nvidia.com": ("NIMCache",),
     "nvidia.com": ("DynamoGraphDeployment", "DynamoComponentDeployment"),
     "tekton.dev": ("TaskRun", "PipelineRun"),
     "flink.apache.org": ("FlinkDeployment",),

@@ -24,6 +24,7 @@ class _Task(Wire):
 class VolcanoJobSpec(WorkloadSpec):
     tasks: tuple[_Task, ...]
     scheduler_name: str = "volcano"
+    queue: str = "default"
     priority_class_name: str = ""
     volumes: tuple[Wire, ...] = ()
 
@@ -36,6 +37,11 @@ class VolcanoJobSpec(WorkloadSpec):
                 scheduler_name=own.scheduler_name or self.scheduler_name,
                 priority_class_name=own.priority_class_name or self.priority_class_name,
             )
-            labels = {"volcano.sh/job-name": metadata.name, "volcano.sh/task-spec": name}
+            labels = {
+                "volcano.sh/job-name": metadata.name,
+                "volcano.sh/task-spec": name,
+                "volcano.sh/job-namespace": metadata.namespace,
+                "volcano.sh/queue-name": self.queue,
+            }
             template = replace(task.template, spec=spec)
             yield Role(name, template, task.replicas, labels, unchecked=unchecked)

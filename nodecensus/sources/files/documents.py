@@ -11,6 +11,7 @@ import msgspec
 
 from nodecensus.errors import InputError
 from nodecensus.sources.files.nesting import TOO_DEEP, check_json_depth
+from nodecensus.sources.files.pasted import refuse_leftovers
 
 StrPath = str | os.PathLike[str]
 
@@ -51,6 +52,14 @@ def reading(path: StrPath) -> Iterator[None]:
 
 
 def documents_in(content: bytes) -> Iterator[Document]:
+    try:
+        yield from _documents_in(content)
+    except InputError as error:
+        refuse_leftovers(content, error)
+        raise
+
+
+def _documents_in(content: bytes) -> Iterator[Document]:
     for what, pattern in _KUBECTL_TEXT.items():
         if re.match(pattern, content):
             raise InputError(f"line 1: this is {what}; {_SAVE_AGAIN}")

@@ -28,6 +28,17 @@ class Item(msgspec.Struct, frozen=True, gc=False):
         return as_text(as_tree(self.json))
 
 
+class NotAnObjectError(InputError):
+    def __init__(self, place: str, json: msgspec.Raw, more_advice: str = "") -> None:
+        super().__init__(f"{place} {_NOT_AN_OBJECT}{more_advice}")
+        self.place, self._json = place, json
+
+    @property
+    def keys(self) -> set[str]:
+        tree = as_tree(self._json)
+        return set(tree) if isinstance(tree, dict) else set()
+
+
 class _Envelope(msgspec.Struct, rename="camel", gc=False):
     api_version: str | None = None
     kind: str | None = None
@@ -66,7 +77,7 @@ def items_in(
 
 def _items(json: msgspec.Raw, kind: str, place: str, from_yaml: bool) -> Iterator[Item]:
     if (value := _parsed(json)) is None:
-        raise InputError(f"{place} {_NOT_AN_OBJECT}")
+        raise NotAnObjectError(place, json)
     return _unwrapped(value, json, kind, place, from_yaml)
 
 
@@ -101,7 +112,7 @@ def _unwrapped(
 
 def _object(envelope: _Envelope, kind: str, json: msgspec.Raw, place: str) -> Iterator[Item]:
     if not kind and not envelope.metadata:
-        raise InputError(f"{place} {_NOT_AN_OBJECT}, or again if it is cut short")
+        raise NotAnObjectError(place, json, ", or again if it is cut short")
     if (envelope.group, kind) in (("", "Status"), ("meta.k8s.io", "Table")):
         raise InputError(f"{place} is a {kind}, not objects; save them with `{SAVE_WITH}`")
     if kind == "ResourceSlice" and (envelope.api_version or "").endswith("alpha3"):

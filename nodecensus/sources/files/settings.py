@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from nodecensus.discovery.basics.plain_words import in_plain_words
 from nodecensus.discovery.config import Config, ConfigFile, Tenant
 from nodecensus.discovery.kube.selector import (
     NodeSelector,
@@ -29,18 +30,6 @@ T = TypeVar("T")
 ConfigSource = StrPath | Mapping[str, Any] | None
 
 SELECTOR_VARIABLE = "WVA_NODE_SELECTOR"
-_PLAIN_WORDS = {
-    "Object contains unknown field": "unknown key",
-    "Object missing required field": "missing the key",
-    "`object`": "a mapping",
-    "`array`": "a list",
-    "`str`": "text",
-    "`int`": "a whole number",
-    "`bool`": "true or false",
-    "`null`": "nothing",
-    "Expected": "expected",
-    "Invalid enum value": "unknown value",
-}
 
 
 def load_selector(node_selector: NodeSelector) -> Selector:
@@ -95,15 +84,11 @@ def _config(tree: object) -> Config:
 def _check_caps(quota: object, path: str) -> None:
     for model, cap in _convert(quota, dict[str, Any], path).items():
         if not re.fullmatch(r"[0-9]{1,18}", str(cap)):
-            raise InputError(f"{path}.{model}: expected a whole number >= 0, not {cap!r}")
+            raise InputError(f"{path}.{model} must be a whole number of at least 0, not {cap!r}")
 
 
 def _convert(tree: object, shape: type[T], path: str) -> T:
     try:
         return msgspec.convert(tree, shape, strict=False)
     except msgspec.ValidationError as error:
-        problem, _, inner = str(error).partition(" - at `$")
-    for jargon, plain in _PLAIN_WORDS.items():
-        problem = problem.replace(jargon, plain)
-    path = (path + inner.rstrip("`")).lstrip(".")
-    raise InputError(f"{path}: {problem}" if path else problem)
+        raise InputError(in_plain_words(str(error), at=path)) from None
