@@ -218,6 +218,11 @@ class Caveats:
     def of(self, effect: Effect) -> list[Caveat]:
         return [caveat for caveat in self if caveat.code.effect & effect]
 
+    def doubts_a_refusal(self) -> bool:
+        """Tell whether the real pods may ask for other amounts than those that were refused."""
+        codes = (Undecided.RUNTIME_REQUESTS, EitherWay.UNREAD_FIELD)
+        return any(caveat.code in codes for caveat in self)
+
     def take(self, code: CaveatCode, /, **facts: Hashable) -> bool:
         """Remove a caveat, and tell whether it was there."""
         return self._caveats.pop(Caveat(code, FrozenDict(facts)), False) is None
