@@ -1,4 +1,8 @@
-"""The changes that operators make to a pod template. Each returns a copy."""
+"""The changes that operators make to a pod template. Each returns a copy.
+
+The small init containers of PyTorchJob's and Ray's workers are left out. Kueue doesn't charge for
+them, and they count only for a worker that asks for less than 200m of CPU or 256Mi of memory.
+"""
 
 from msgspec.structs import replace
 
@@ -22,8 +26,3 @@ def with_port(template: Template, port: Port, container_name: str | None = None)
 def with_container(template: Template, container: Container) -> Template:
     containers = [*template.spec.containers, container]
     return replace(template, spec=replace(template.spec, containers=containers))
-
-
-def with_init_container(template: Template, container: Container) -> Template:
-    containers = [*template.spec.init_containers, container]
-    return replace(template, spec=replace(template.spec, init_containers=containers))

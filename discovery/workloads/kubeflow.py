@@ -6,9 +6,9 @@ from msgspec import field
 from msgspec.structs import replace
 
 from nodecensus.discovery.causes.caveats import Unchecked
-from nodecensus.discovery.kube.pod_requests import Container, Port, Resources
+from nodecensus.discovery.kube.pod_requests import Port
 from nodecensus.discovery.kube.wire import Wire
-from nodecensus.discovery.workloads.additions import with_init_container, with_port
+from nodecensus.discovery.workloads.additions import with_port
 from nodecensus.discovery.workloads.built_in import JOB_NAME_LABELS
 from nodecensus.discovery.workloads.roles import (
     Count,
@@ -19,9 +19,6 @@ from nodecensus.discovery.workloads.roles import (
 )
 
 _PREFIX = "training.kubeflow.org"
-_WAITS_FOR_MASTER = Container(
-    "init-pytorch", Resources({"cpu": "50m", "memory": "10Mi"}, {"cpu": "100m", "memory": "20Mi"})
-)
 
 
 class _Replicas(Wire):
@@ -69,11 +66,8 @@ class PyTorchJobSpec(_TrainingSpec):
     pytorch_replica_specs: dict[str, _Replicas]
 
     def roles(self, metadata: WrittenMetadata) -> Iterator[Role]:
-        has_master = "master" in map(str.lower, self.pytorch_replica_specs)
         for role in self._roles(metadata, self.pytorch_replica_specs, "pytorchjob-controller"):
             template = with_port(role.template, Port(23456, name="pytorchjob-port"), "pytorch")
-            if has_master and role.name.lower() == "worker":
-                template = with_init_container(template, _WAITS_FOR_MASTER)
             yield replace(role, template=template)
 
 

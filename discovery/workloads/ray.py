@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from nodecensus.discovery.kube.pod_requests import Container, Port, Resources
 from nodecensus.discovery.kube.pod_spec import WirePodSpec
 from nodecensus.discovery.kube.wire import Wire
-from nodecensus.discovery.workloads.additions import with_container, with_init_container, with_port
+from nodecensus.discovery.workloads.additions import with_container, with_port
 from nodecensus.discovery.workloads.built_in import JOB_NAME_LABELS
 from nodecensus.discovery.workloads.roles import (
     Count,
@@ -24,7 +24,6 @@ from nodecensus.discovery.workloads.roles import (
 # The default resources of the containers that the KubeRay operator adds.
 _AUTOSCALER = Resources(limits={"cpu": "500m", "memory": "512Mi"})
 _SUBMITTER = Resources({"cpu": "500m", "memory": "200Mi"}, {"cpu": "1", "memory": "1Gi"})
-_WAITS_FOR_HEAD = Container("wait-gcs-ready", Resources(limits={"cpu": "200m", "memory": "256Mi"}))
 _METRICS = Port(8080, name="metrics")
 
 
@@ -83,7 +82,7 @@ class RayClusterSpec(WorkloadSpec):
         yield Role("head", head, 1, labels(self.head_group_spec, "head", "headgroup"))
         for spec in self.worker_group_specs:
             name = spec.group_name
-            template = with_init_container(with_port(spec.template, _METRICS), _WAITS_FOR_HEAD)
+            template = with_port(spec.template, _METRICS)
             yield Role(name, template, spec.pods, labels(spec, "worker", name))
 
 

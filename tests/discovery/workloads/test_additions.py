@@ -29,12 +29,6 @@ def test_the_operators_port_is_added_unless_the_template_names_it(kind, port):
     assert cluster.fit(pod=two_pods(kind, on_host(), own)).placed == 2
 
 
-@pytest.mark.parametrize("kind", ["PyTorchJob", "RayCluster"])
-def test_only_workers_get_an_init_container(kind):
-    [workload] = read_submission(two_pods(kind, on_host(), on_host())).workloads
-    assert [len(role.template.spec.init_containers) for role in workload.roles] == [0, 1]
-
-
 def test_a_ray_job_in_sidecar_mode_has_its_submitter_in_the_head():
     cluster = {"headGroupSpec": {"template": on_host()}}
     spec = {"rayClusterSpec": cluster, "submissionMode": "SidecarMode"}
