@@ -143,13 +143,14 @@ class Snapshot:
         within: str | None = None,
         extended_resource_toleration: bool | None = None,
         add_nodes: AddedNodes = None,
+        replace: bool = False,
     ) -> Fit:
         """Place replicas of `count` devices of a model or family, or the pods of some manifests.
 
         `pod` is a dict or a model of the official client, or a list of them. `add_nodes` maps a
-        node or an instance type to a number of empty nodes to answer with.
+        node or an instance type to a number of empty nodes to answer with. With `replace`, a
+        workload takes the place of the stored one of its kind and name.
         """
-
         fit_request = self._fit_request(
             model=model,
             count=count,
@@ -165,6 +166,7 @@ class Snapshot:
             memory=memory,
             within=within,
             extended_resource_toleration=extended_resource_toleration,
+            replaces=replace,
         )
         return answer_fit(with_more_nodes(self, add_nodes), fit_request, MOST_STEPS)
 
@@ -321,6 +323,7 @@ def headroom_of(snapshot: Snapshot, wanted: DeviceFilter) -> tuple[AddableDevice
     from nodecensus.discovery.autoscaling.headroom import headroom
     from nodecensus.discovery.causes.wording import Audience
 
+    wanted = as_understood(snapshot, wanted)
     return headroom(snapshot._timed_state(), wanted, snapshot._wording(Audience.ANYONE))
 
 
@@ -339,11 +342,15 @@ def with_more_nodes(snapshot: Snapshot, add_nodes: AddedNodes) -> Snapshot:
     return _with_states(replace(snapshot, _state=state), state.selected)
 
 
+def as_understood(snapshot: Snapshot, wanted: DeviceFilter) -> DeviceFilter:
+    return wanted.read_by(snapshot._state.config.vendor_table().catalogue)
+
+
 def narrowed(snapshot: Snapshot, wanted: DeviceFilter) -> Snapshot:
     """Return a snapshot that reports only these devices. It is not for placing pods."""
     if not wanted:
         return snapshot
-    selected = state_of(snapshot).selected
+    selected, wanted = state_of(snapshot).selected, as_understood(snapshot, wanted)
     return _with_states(
         snapshot, {name: with_only(wanted, state) for name, state in selected.items()}
     )

@@ -44,6 +44,15 @@ class Catalogue:
             family for family in built_in if family.name.casefold() not in replaced
         )
 
+    def meant_by(self, text: str) -> Family | None:
+        """Return the family that a user means by a text such as "NVIDIA H100", if it is clear."""
+        families = (*self._added, *self._built_in)
+        if exact := [family for family in families if family.name.casefold() == text.casefold()]:
+            return exact[0]
+        vendors = dict.fromkeys(family.vendor for family in families)
+        found = {one.name: one for vendor in vendors if (one := self.family_of(vendor, text))}
+        return found.popitem()[1] if len(found) == 1 else None
+
     def family_of(self, vendor: str, model: str) -> Family | None:
         """Return the model's family, or None if two match. The config file's are tried first."""
         words = _words(model)

@@ -3,7 +3,9 @@
 import re
 
 import msgspec
+from msgspec.structs import replace
 
+from nodecensus.discovery.accelerators.catalogue import Catalogue, card_memory_gb
 from nodecensus.discovery.accelerators.node_info import Accelerator
 from nodecensus.discovery.accelerators.rows import UNIT_KINDS, UnitKind
 from nodecensus.errors import InputError
@@ -26,6 +28,14 @@ class DeviceFilter(msgspec.Struct, frozen=True):
         name = " of the family ".join(filter(None, (self.model, self.family))) or "devices"
         memory = "" if self.min_memory_gb is None else f" with {self.min_memory_gb:g} GB or more"
         return f"{self.kind} {name}{memory}" if self.kind else name
+
+    def read_by(self, catalogue: Catalogue) -> "DeviceFilter":
+        """Return the filter with a family such as "NVIDIA A100 80GB" read as A100 and 80 GB."""
+        family = catalogue.meant_by(self.family) if self.family else None
+        if not self.family or family is None or family.name.casefold() == self.family.casefold():
+            return self
+        named_size = card_memory_gb(family, self.family, None) if family.memory_gb[1:] else None
+        return replace(self, family=family.name, min_memory_gb=self.min_memory_gb or named_size)
 
     def takes(self, model: str, accelerator: Accelerator) -> bool:
         if self.model not in (None, model) or self.kind not in (None, accelerator.kind):

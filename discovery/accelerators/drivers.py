@@ -206,4 +206,4 @@ def _shares(units: Sequence[DraUnit]) -> int:
 
 def _memory_of_unit(device: Device) -> int:
     share = device.default_share.get("memory") if device.default_share else None
-    return share or device.memory
+    return share // 1000 if share else device.memory

@@ -197,6 +197,10 @@ class CauseCode(Enum):
         "a class that it names does not exist",
         "Its owner can correct the name, or an administrator can create the class.",
     )
+    MISSING_NAMESPACE = _refusal(
+        "its namespace does not exist, or is being deleted",
+        "Its owner can correct the name, or an administrator can create the namespace.",
+    )
     INVALID_POD = _refusal("its spec is not valid", "Its owner can correct the pod template.")
     CLAIM_REFUSED = CodeRow(
         "admission",
@@ -323,7 +327,7 @@ class CauseCode(Enum):
         "Other claims can give devices back, or its owner can loosen the claim.",
     )
     ROLLOUT = _placement(
-        "Its own old pods hold the room: {pods:<hidden>}. "
+        "Its own old pods hold the room: {pods:those of its last version}. "
         "The rollout keeps them until the new ones run, as its maxUnavailable demands.",
         "Its owner can raise `maxUnavailable`, or use the Recreate strategy.",
     )
@@ -334,7 +338,7 @@ class CauseCode(Enum):
         "scheduler",
         "move",
         "Moving {pods:{count}} would make room on {nodes}.",
-        "An administrator can do that with the plan that `make-room` prints.",
+        "An administrator can do that. `make-room` gives them the plan.",
     )
     POOL_CAN_ADD = CodeRow("autoscaler", "scaling", "{offers!c}, if the cloud has {them}.")
     NODE_ON_ITS_WAY = CodeRow(
@@ -449,6 +453,13 @@ class CauseCode(Enum):
     STUCK_TERMINATING = _broken(
         "{pod:A pod} is stuck terminating on {node}, and still holds its devices.",
         "An administrator can check that pod's finalizers, and the node's kubelet.",
+    )
+    ON_NOT_READY_NODE = CodeRow(
+        "node",
+        "scheduled",
+        "It is on {nodes}, but that is not ready, so its pods may not be running.",
+        "An administrator can check the node's kubelet. Kubernetes usually evicts such pods "
+        "after five minutes.",
     )
     CONTAINER_FAILS = CodeRow(
         "container",

@@ -101,6 +101,7 @@ class Words(Enum):
     PARTIAL_GROUP = "it waits for all the pods of the group, and the file has only some"
     NAMESPACE_UNSEEN = "its queue selects namespaces by their labels, and {why}"
     NEEDS_A_MANIFEST = "the namespace has a default LocalQueue, which only a manifest is tried on"
+    REPLACED = "we don't model how it passes quota from old pods to new ones"
     FAIR_SHARING = "it uses fair sharing, which we don't model"
     ORDER_BY_USAGE = "its queue is ordered by past usage, which we don't model"
     BLOCK_ADMISSION = "it admits a job only once the last one's pods are ready"

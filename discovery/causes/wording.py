@@ -114,6 +114,8 @@ def _amount_in_words(resource: str, amount: int) -> str:
     """Write an amount as "93.8 CPUs", "64Gi of memory" or "8 nvidia.com/gpu"."""
     if resource == "cpu":
         return f"{amount / 1000:.12g} CPU{'' if amount == 1000 else 's'}"
+    if resource == "memory" and amount and not amount >> 20:
+        return f"{amount:,} bytes of memory"
     if resource == "memory":
         return (
             f"{amount / 2**30:.4g}Gi of memory"

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus
-from nodecensus.discovery.jobs.admit import IMPLICIT_CLASS
 from nodecensus.discovery.kube.cluster import Cluster
+from nodecensus.discovery.kube.device_requests import IMPLICIT_CLASS
 from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, CLAIMS
 from nodecensus.discovery.kube.pod_requests import pod_requests
 from nodecensus.discovery.kube.pod_spec import PodClaim

@@ -1,9 +1,12 @@
 """The answer of `fit`."""
 
-from collections import Counter
+import dataclasses
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+from msgspec.structs import replace
 
 from nodecensus.discovery.autoscaling.scale_up import ScaleUp
 from nodecensus.discovery.basics.frozen import FrozenDict
@@ -25,6 +28,7 @@ from nodecensus.discovery.jobs.pod_sets import PodSetRef, PodSets
 from nodecensus.discovery.scheduling.rejection import Rejections
 
 FitVerdict = Literal["yes", "no", "unknown"]
+_OF_QUOTAS = (CauseCode.QUOTA_USED_UP, CauseCode.QUOTA_TOO_SMALL)
 _SOON = ("after-preemption", "after-scale-up")
 
 
@@ -67,6 +71,9 @@ class Fit:
 def fit(job: PodSets, wording: Wording) -> Fit:
     inquiry = Inquiry(lambda: job, Workbench(job.trial))
     causes, outcome, caveats = diagnose(inquiry), inquiry.outcome, inquiry.caveats
+    workloads = _workloads(job, outcome)
+    requested = sum(pod_set.count for pod_set in job.whole)
+    settled = job.replacement.placed if job.replacement else 0
     if outcome.domain is not None:
         caveats.add(Assumed.DOMAIN, label=job.within, value=outcome.domain)
     limited_by: Literal["capacity", "quota", "admission"] | None = None
@@ -79,26 +86,38 @@ def fit(job: PodSets, wording: Wording) -> Fit:
         limited_by = refusal.by if refusal else "capacity"
         hides_refusal = refusal and not wording.shows_names
         limit = limited_by if hides_refusal else limit_in_words(outcome, pod_set)
-        verdict = "unknown" if caveats.of(Effect.UNDECIDED) and not refusal else "no"
+        has_quota = any(found.code in _OF_QUOTAS for found in causes)
+        if has_quota and not refusal:
+            limited_by, limit = "quota", f"quota and {limit}"
+        elif has_quota and (of_nodes := _without_quotas(inquiry)):
+            causes += of_nodes
+        is_refused = (refusal or has_quota) and not caveats.doubts_a_refusal()
+        verdict = "unknown" if caveats.of(Effect.UNDECIDED) and not is_refused else "no"
         unchecked |= Effect.UNDECIDED
 
-    preemption, placements = inquiry.once(preemption_for), outcome.pods_by_node()
-    if preemption and not wording.shows_names:
-        preemption = Preemption(preemption.placed, ())
+    placements = Counter(outcome.pods_by_node())
+    for nodes in job.replacement.settled.values() if job.replacement else ():
+        placements.update(nodes)
+    if preemption := inquiry.once(preemption_for):
+        victims = preemption.victims if wording.shows_names else ()
+        preemption = Preemption(settled + preemption.placed, victims)
+    scale_up = forecast_for(inquiry).scale_up() if needs_a_node(inquiry) else None
     rejected = rejected_candidates(outcome, inquiry.short).values() if inquiry.short else ()
     starts, devices = verdict_of(causes, "fits")[1], job.pod_sets[0].replica.devices
-    of_scale_up = _of_scale_up(causes, wording) if verdict == "no" else None
-    summary = of_scale_up or _summary(job, outcome, verdict, limit)
+    of_scale_up = (
+        _of_scale_up(causes, wording) if verdict == "no" and limited_by == "capacity" else None
+    )
+    summary = of_scale_up or _summary(job, outcome, placements.total(), verdict, limit)
     return Fit(
-        requested=job.requested,
-        placed=outcome.placed,
-        placements=placements,
+        requested=requested,
+        placed=placements.total(),
+        placements=dict(placements),
         rejected=_messages(_rejections(outcome), without=placements),
         limited_by=limited_by,
         unchecked=wording.caveats(caveats, unchecked),
         verdict=verdict,
         assumed=wording.caveats(caveats, Effect.ASSUMED),
-        workloads=_workloads(outcome),
+        workloads=workloads,
         with_preemption=preemption,
         domain=outcome.domain,
         cause=limit,
@@ -111,10 +130,21 @@ def fit(job: PodSets, wording: Wording) -> Fit:
         reasons=dict(
             Counter(reason.message for reasons in rejected for reason in reasons).most_common()
         ),
-        with_scale_up=forecast_for(inquiry).scale_up() if needs_a_node(inquiry) else None,
+        with_scale_up=scale_up and dataclasses.replace(scale_up, placed=settled + scale_up.placed),
         queue=queue_fit(job, wording),
         how_to_ask=how_to_ask(job.trial, devices, placements) if devices else (),
     )
+
+
+def _without_quotas(inquiry: Inquiry) -> list[Cause]:
+    """Return what would hold the job back on the nodes, once the quota that stops it is raised."""
+    job = inquiry.job
+    if any(pod_set.refusal for pod_set in job.pod_sets) or inquiry.short:
+        return []
+    lifted = [replace(one, replica=replace(one.replica, quota_charges={})) for one in job.pod_sets]
+    again = Inquiry(lambda: replace(job, pod_sets=lifted), inquiry.workbench)
+    causes = diagnose(again) if again.short else []
+    return [found for found in causes if found.verdict in ("wait", "never", "broken")]
 
 
 def _of_scale_up(causes: Sequence[Cause], wording: Wording) -> Phrase | None:
@@ -126,11 +156,13 @@ def _of_scale_up(causes: Sequence[Cause], wording: Wording) -> Phrase | None:
     return None
 
 
-def _summary(job: PodSets, outcome: Outcome, verdict: FitVerdict, limit: str | None) -> Phrase:
+def _summary(
+    job: PodSets, outcome: Outcome, placed: int, verdict: FitVerdict, limit: str | None
+) -> Phrase:
     within = Words.WITHIN_THE_BEST if limit else Words.WITHIN
     count = Words.REPLICAS(
-        placed=outcome.placed,
-        requested=job.requested,
+        placed=placed,
+        requested=sum(pod_set.count for pod_set in job.whole),
         within=Words.NOTHING()
         if outcome.domain is None
         else within(label=job.within, value=outcome.domain),
@@ -158,13 +190,16 @@ def _messages(
     return messages
 
 
-def _workloads(outcome: Outcome) -> tuple[WorkloadFit, ...]:
-    requested, placements = Counter[PodSetRef](), dict[PodSetRef, Counter[str]]()
+def _workloads(job: PodSets, outcome: Outcome) -> tuple[WorkloadFit, ...]:
+    requested, placements = Counter[PodSetRef](), defaultdict[PodSetRef, Counter[str]](Counter)
+    for pod_set in job.whole:
+        requested[pod_set.ref] += pod_set.count
     for pod_set, placement in outcome.placements.items():
-        if pod_set.ref.kind:  # A synthetic pod belongs to no workload.
-            requested[pod_set.ref] += pod_set.count
-            placements.setdefault(pod_set.ref, Counter()).update(placement.replicas_by_node)
+        placements[pod_set.ref].update(placement.replicas_by_node)
+    for ref, nodes in job.replacement.settled.items() if job.replacement else ():
+        placements[ref].update(nodes)
     return tuple(
         WorkloadFit(ref.kind, ref.name, ref.role, requested[ref], nodes.total(), dict(nodes))
         for ref, nodes in sorted(placements.items())
+        if ref.kind  # A synthetic pod belongs to no workload.
     )

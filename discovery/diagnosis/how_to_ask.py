@@ -1,5 +1,6 @@
 """What a real pod's spec needs, to get the devices on which a synthetic pod was placed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,10 +10,13 @@ from typing import NamedTuple
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.accelerators.offer import Offer
 from nodecensus.discovery.accelerators.table import VendorTable
-from nodecensus.discovery.kube.affinity import HOSTNAME, INSTANCE_TYPE
+from nodecensus.discovery.kube.affinity import HOSTNAME
 from nodecensus.discovery.kube.nodes import Node, Taint
 from nodecensus.discovery.scheduling.pod_info import Devices
 from nodecensus.discovery.scheduling.trial import Trial
+
+# Where no product label tells two sorts of node apart, the clouds' labels with these names do.
+_OF_A_POOL = re.compile("instance-type$|partition-size|node-?pool|agentpool|nodegroup")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +50,8 @@ def how_to_ask(trial: Trial, devices: Devices, pods: Mapping[str, int]) -> tuple
         node, offer = node_state.node, devices.offer_on(node_state)
         keys = _naming_labels(node, offer, trial.config.vendor_table())
         if unwanted[offer.resource]:
-            keys += filter(node.labels.__contains__, (INSTANCE_TYPE, HOSTNAME))
+            keys += (key for key in sorted(node.labels) if _OF_A_POOL.search(key))
+            keys += filter(node.labels.__contains__, [HOSTNAME])
         label = next(
             (key for key in keys if tells_apart(offer.resource, key, node.labels[key])), None
         )

@@ -14,7 +14,7 @@ from nodecensus.discovery.diagnosis.device_requests import device_requests
 from nodecensus.discovery.diagnosis.reported import Report
 from nodecensus.discovery.diagnosis.stored_workloads import Diagnostician
 from nodecensus.discovery.diagnosis.workload_status import WorkloadStatus, workload_statuses
-from nodecensus.discovery.jobs.admit import IMPLICIT_CLASS
+from nodecensus.discovery.kube.device_requests import IMPLICIT_CLASS
 from nodecensus.discovery.kube.names import matches
 from nodecensus.discovery.kube.owners import Owner
 from nodecensus.discovery.kube.wire import as_datetime
@@ -33,6 +33,7 @@ class Waiting:
     starts: Starts = "unknown"
     requests: Mapping[str, str] = field(default=FrozenDict())  # The devices of one pod.
     reported: tuple[Report, ...] = ()
+    owner_group: str = ""  # The owner's API group. It is empty for Kubernetes' own kinds.
 
 
 def pending(
@@ -96,6 +97,7 @@ def pending(
                     starts=starts,
                     requests=FrozenDict({name: requests[name] for name in shown}),
                     reported=diagnostician.reported(status) if wording.shows_names else (),
+                    owner_group=_made_by_a_person(status).group,
                 ),
             )
         )

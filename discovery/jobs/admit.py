@@ -7,28 +7,27 @@ from msgspec.structs import replace
 
 from nodecensus.discovery.causes.caveats import Caveats, Unchecked, Undecided
 from nodecensus.discovery.causes.facts import Own
-from nodecensus.discovery.causes.phrases import Words
-from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.jobs.creation import ObjectId, id_of
-from nodecensus.discovery.jobs.expand import RequestedPodSet, with_exclusive_topology
-from nodecensus.discovery.jobs.kueue_workloads import local_queue_of
+from nodecensus.discovery.jobs.expand import (
+    RequestedPodSet,
+    with_exclusive_topology,
+    with_priority_label,
+)
 from nodecensus.discovery.jobs.pod_sets import PodSet
 from nodecensus.discovery.kube.cluster import Cluster
+from nodecensus.discovery.kube.device_requests import IMPLICIT_CLASS
 from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, CLAIMS, DEVICE_CLASSES, VOLUME_CLAIMS
-from nodecensus.discovery.kube.pod_requests import Container, Resources
 from nodecensus.discovery.kube.pod_spec import PodSpec, WirePodSpec, slim_pod_spec
 from nodecensus.discovery.kube.pods import SHARE_MARKS
-from nodecensus.discovery.kube.quantity import format_amount, is_extended
+from nodecensus.discovery.kube.quantity import is_extended
 from nodecensus.discovery.scheduling import other_schedulers
-from nodecensus.discovery.scheduling.admission import admit, priority
+from nodecensus.discovery.scheduling.admission import admit
+from nodecensus.discovery.scheduling.admission.namespace_lifecycle import refusal_of_namespace
 from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Refusal, RefusedError
 from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.discovery.workloads.submission import Submission, Workload
-
-# Followed by a DeviceClass's name, this is the implicit extended resource of that class.
-IMPLICIT_CLASS = "deviceclass.resource.kubernetes.io/"
 
 
 @dataclass
@@ -49,6 +48,7 @@ class Admission:
             caveats = self.caveats if role.total else Caveats()
             self._by_spec[key] = self._admit_spec(workload, written, caveats)
         pod, refusal = self._by_spec[key]
+        group = with_priority_label(group, role.groups, pod.spec.priority)
         spec = with_exclusive_topology(slim_pod_spec(pod.spec, group.labels), role.groups, group)
         replica = replace(
             replica_of(spec, pod.namespace, group.labels, self.trial.cluster, pod.caveats),
@@ -56,7 +56,8 @@ class Admission:
             tenant=pod.namespace,
             tenant_pool=self.trial.config.tenant(pod.namespace).pool(),
             quota_charges=pod.quota_charges,
-            lacks_tolerations=pod.lacks_tolerations,
+            lacks_tolerations=pod.lacks_tolerations
+            or bool(role.runtime and role.runtime.adds_tolerations),
             shares_a_card=any(key in role.template.metadata.annotations for key in SHARE_MARKS),
         )
         return PodSet(ref, replica, count, refusal, gang, workload.lifetime, role.existing)
@@ -75,6 +76,8 @@ class Admission:
                 claims.append(claim)
         spec = replace(spec, resource_claims=tuple(claims))
         pod = AdmissionRequest(spec, namespace, cluster, caveats, self.adds_tolerations)
+        if not workload.is_stored and (refusal := refusal_of_namespace(cluster, namespace)):
+            return pod, refusal
         try:
             admit(pod)
         except RefusedError as error:
@@ -90,40 +93,6 @@ class Admission:
             ),
         ]
         return pod, next(filter(None, map(self.refused_objects.get, needed)), None)
-
-
-def admitted_synthetic_pod(
-    cluster_state: ClusterState, replica: PodInfo, namespace: str | None, caveats: Caveats
-) -> PodInfo:
-    """Return the pod after admission. With no namespace, only the default PriorityClass applies."""
-    if namespace is None:
-        pod = AdmissionRequest(
-            WirePodSpec(), cluster_state.default_namespace, cluster_state.cluster, caveats
-        )
-        priority.resolve(pod)
-        default = slim_pod_spec(pod.spec, {})
-        ranked = replace(replica.spec, priority=default.priority, may_preempt=default.may_preempt)
-        return replace(replica, spec=ranked, namespace=cluster_state.default_namespace)
-    if local_queue_of(cluster_state.cluster, namespace, {}):
-        caveats.add(Unchecked.KUEUE, why=Words.NEEDS_A_MANIFEST())
-    pool = cluster_state.config.tenant(namespace).pool()
-    requests = {
-        name: format_amount(name, request) for name, request in replica.spec.requests.items()
-    }
-    spec = WirePodSpec(containers=[Container(resources=Resources(limits=requests))])
-    pod = AdmissionRequest(spec, namespace, cluster_state.cluster, caveats, is_synthetic=True)
-    admit(pod)
-    admitted = slim_pod_spec(pod.spec, {})
-    return replace(
-        replica,
-        spec=replace(
-            admitted, tolerations=replica.spec.tolerations, node_selector=replica.spec.node_selector
-        ),
-        namespace=namespace,
-        tenant=namespace,
-        tenant_pool=pool,
-        quota_charges=pod.quota_charges,
-    )
 
 
 def replica_of(

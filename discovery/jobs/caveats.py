@@ -1,13 +1,19 @@
 """The caveats that depend on which nodes the pods got, or on why they got none."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.causes.caveats import Assumed, Caveats, Unchecked, Undecided
+from nodecensus.discovery.causes.facts import Own
+from nodecensus.discovery.config import Config
 from nodecensus.discovery.jobs.candidates import candidate_nodes
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSet, PodSets
+from nodecensus.discovery.kube.names import matches
 from nodecensus.discovery.scheduling import other_schedulers
 from nodecensus.discovery.scheduling.filter import NODE_NAME
 from nodecensus.discovery.scheduling.placement import Placement
@@ -15,6 +21,9 @@ from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Code
 from nodecensus.discovery.scheduling.trial import Trial
 
+_SHARE_OF_A_CARD = re.compile(
+    r"/.*(gpu|cuda|npu|xpu|dcu|mlu|gcu).*(mem|core|share|ratio|percent|milli)"
+)
 _UNDECIDED = {
     Code.USAGE_UNKNOWN: Undecided.USAGE,
     Code.SEARCH_TOO_LONG: Undecided.CLAIM_SEARCH_BOUND,
@@ -30,6 +39,7 @@ def caveats_of(job: PodSets, outcome: Outcome) -> Caveats:
             note_chosen_nodes(trial, pod_set.replica, placement.replicas_by_node, caveats)
         if placement.placed < pod_set.count and not placement.refusal:
             _note_undecided_nodes(trial, pod_set, placement, caveats)
+            _note_unknown_memory(trial, pod_set.replica, caveats)
     if trial.effort.is_spent:
         caveats.add(Undecided.SEARCH_BOUND)
     note_choices(outcome, caveats)
@@ -52,11 +62,37 @@ def note_chosen_nodes(
         other_schedulers.note_node(replica, state, caveats)
         if not replica.devices and _is_overdrawn(replica, trial.node(state.node.name)):
             caveats.add(Unchecked.HELD_UNSEEN)
+    if chosen and (shares := _unknown_shares(replica, trial.config)):
+        caveats.add(Unchecked.UNKNOWN_SHARE, resources=Own(shares))
     if replica.devices and chosen:
         _note_synthetic_pod(replica, chosen, caveats)
     caps = {} if replica.stands_for else trial.quotas.left(replica.tenant)
     for model in sorted(caps.keys() & trial.quotas.partly_unknown):
         caveats.add(Unchecked.CAP_USE, model=model)
+
+
+def _unknown_shares(replica: PodInfo, config: Config) -> tuple[str, ...]:
+    """Return the requests that look like a part of a card, such as `example.com/vgpu-memory`."""
+    return tuple(
+        name
+        for name in filter(_SHARE_OF_A_CARD.search, replica.spec.requests)
+        if not config.vendor_table().explains(name) and not matches(name, config.ignore_resources)
+    )
+
+
+def _note_unknown_memory(trial: Trial, replica: PodInfo, caveats: Caveats) -> None:
+    if not replica.devices or replica.devices.wanted.min_memory_gb is None:
+        return
+    any_size = replace(replica.devices.wanted, min_memory_gb=None)
+    models = {
+        model
+        for state in trial.states(trial.selected)
+        for model, entry in state.info.accelerators.items()
+        if entry.memory_gb is None and entry.count >= replica.devices.count
+        if any_size.takes(model, entry)
+    }
+    if models:
+        caveats.add(Undecided.UNKNOWN_MEMORY, models=tuple(sorted(models)))
 
 
 def _is_overdrawn(replica: PodInfo, state: NodeState) -> bool:

@@ -10,21 +10,26 @@ from msgspec.structs import replace
 from nodecensus.discovery.accelerators.device_filter import DeviceFilter
 from nodecensus.discovery.basics.effort import Effort
 from nodecensus.discovery.basics.trees import check_number
-from nodecensus.discovery.causes.caveats import Caveats
+from nodecensus.discovery.causes.caveats import Assumed, Caveats
+from nodecensus.discovery.causes.facts import Own
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.config import Config, check_namespace
-from nodecensus.discovery.jobs.admit import admitted_synthetic_pod
 from nodecensus.discovery.jobs.creation import trial_with
 from nodecensus.discovery.jobs.pod_sets import PodSet, PodSetRef, PodSets
+from nodecensus.discovery.jobs.replacing import replacing
 from nodecensus.discovery.jobs.required_kinds import (
+    required_kinds_of_replacing,
     required_kinds_of_submission,
     required_kinds_of_synthetic_pod,
 )
 from nodecensus.discovery.jobs.stages import submit
+from nodecensus.discovery.jobs.strategies import old_pods_of
+from nodecensus.discovery.jobs.synthetic import admitted_synthetic_pod
 from nodecensus.discovery.kube.kinds import Kinds
 from nodecensus.discovery.kube.names import check_label_key
 from nodecensus.discovery.kube.selector import NodeSelector
-from nodecensus.discovery.scheduling.pod_info import PodInfo, Quantity, replica_of_devices
+from nodecensus.discovery.scheduling.admission.namespace_lifecycle import refusal_of_namespace
+from nodecensus.discovery.scheduling.pod_info import Devices, PodInfo, Quantity, replica_of_devices
 from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.discovery.workloads.client_models import Manifest
 from nodecensus.discovery.workloads.submission import Submission, read_submission
@@ -46,6 +51,8 @@ class FitRequest(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     namespace: str | None = None
     within: str | None = None
     adds_tolerations: bool | None = None
+    # Whether its workloads replace the stored ones of their names. None if that can't be asked.
+    replaces: bool | None = None
 
     def __post_init__(self) -> None:
         is_synthetic = (
@@ -55,6 +62,8 @@ class FitRequest(msgspec.Struct, frozen=True, kw_only=True, dict=True):
             raise InputError(
                 "fit takes either a pod, or a model or family with its count and constraints"
             )
+        if self.replaces and (self.wanted or self.within):
+            raise InputError("--replace needs a manifest, and doesn't go with --within")
         if self.replicas is not None:
             check_number("replicas", self.replicas, at_least=0)
         if self.namespace is not None:
@@ -79,19 +88,30 @@ class FitRequest(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         """Return the API kinds that the request depends on and that have not been read yet."""
         if self.wanted:
             return required_kinds_of_synthetic_pod(cluster_state.cluster, self.namespace)
-        return required_kinds_of_submission(cluster_state.cluster, self.submission(cluster_state))
+        cluster, submission = cluster_state.cluster, self.submission(cluster_state)
+        replaced = required_kinds_of_replacing(cluster, submission) if self.replaces else ()
+        return required_kinds_of_submission(cluster, submission) + replaced
 
     def job(self, cluster_state: ClusterState, effort: Effort | None = None) -> PodSets:
         if self.wanted:
             caveats, replicas = Caveats(), 1 if self.replicas is None else self.replicas
-            pod = admitted_synthetic_pod(
-                cluster_state, self._synthetic_pod, self.namespace, caveats
-            )
-            pod_set = PodSet(PodSetRef(), pod, replicas)
+            wanted = self.wanted.read_by(cluster_state.config.vendor_table().catalogue)
+            pod = replace(self._synthetic_pod, devices=Devices(wanted, self.count))
+            pod, refusal = admitted_synthetic_pod(cluster_state, pod, self.namespace, caveats)
+            if self.namespace:
+                refusal = refusal_of_namespace(cluster_state.cluster, self.namespace) or refusal
+            pod_set = PodSet(PodSetRef(), pod, replicas, refusal)
             return PodSets(Trial(cluster_state, effort), [pod_set], caveats, self.within)
         submission = self.submission(cluster_state)
+        if self.replaces:
+            return replacing(
+                cluster_state, submission, self.adds_tolerations, effort, self.replicas
+            )
         trial, refused_objects = trial_with(cluster_state, submission, effort)
         job = submit(trial, submission, self.adds_tolerations, refused_objects)
+        for workload in submission.workloads if self.replaces is not None else ():
+            if old_pods_of(trial.cluster, workload):
+                job.caveats.add(Assumed.BESIDE_ITSELF, workload=Own(str(workload)))
         return replace(job, within=self.within)
 
     def submission(self, cluster_state: ClusterState) -> Submission:

@@ -93,7 +93,8 @@ def applications(
     numbers, found = itertools.count(), dict[Hashable, Application]()
     for workload in workloads:
         roles = [(role, by_role[next(numbers)]) for role in workload.roles]
-        for application in _of(workload, [pair for pair in roles if pair[0].total], cluster):
+        wanted = [pair for pair in roles if pair[0].total and not workload.is_stored]
+        for application in _of(workload, wanted, cluster):
             group = workload.kind.name == "Pod" and application.metadata.labels.get(_POD_GROUP)
             if not group:
                 found[len(found)] = application

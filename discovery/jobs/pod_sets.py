@@ -1,12 +1,14 @@
 """A job is a list of PodSets, as in Kueue: some pods that are alike, and how many there are."""
 
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from nodecensus.discovery.causes.caveats import Caveats
 from nodecensus.discovery.kube.kueue_workloads import QueuedWorkload
+from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.queueing.decision import QueueDecision
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Refusal
@@ -35,12 +37,29 @@ class PodSet(msgspec.Struct, frozen=True, eq=False):
     existing: int = 0  # The pods of this template that already exist, in addition to `count`.
 
 
+class Replacement(msgspec.Struct, frozen=True):
+    """How far the replacement of stored workloads gets. The job's PodSets are what comes next."""
+
+    whole: list[PodSet]  # All the pods that the file asks for.
+    settled: Mapping[PodSetRef, Counter[str]]  # Those of them that stay or have a node, by node.
+    old_pods: Sequence[Pod]  # Those that a rollout keeps until more new ones run.
+
+    @property
+    def placed(self) -> int:
+        return sum(nodes.total() for nodes in self.settled.values())
+
+
 class PodSets(msgspec.Struct, frozen=True):
     trial: Trial  # It includes the other objects in the job's file. Fork it before changing it.
     pod_sets: list[PodSet]
     caveats: Caveats
     within: str | None = None  # A node label. All the pods must share one value of it.
     decisions: Sequence[QueueDecision] = ()  # Kueue's, for the workloads that a queue would take.
+    replacement: Replacement | None = None
+
+    @property
+    def whole(self) -> list[PodSet]:
+        return self.replacement.whole if self.replacement else self.pod_sets
 
     @property
     def victims(self) -> list[QueuedWorkload]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from nodecensus.discovery.jobs.replacing import stored_kind_of
 from nodecensus.discovery.kube import kinds
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import ApiKind, Kinds
@@ -29,9 +30,22 @@ def required_kinds_of_submission(cluster: Cluster, submission: Submission) -> Ki
     return _unread(cluster, needed)
 
 
+def required_kinds_of_replacing(cluster: Cluster, submission: Submission) -> Kinds:
+    """Return the kinds of the stored workloads, and of those through which they own their pods."""
+    deployments = kinds.kind_named("Deployment", "apps")
+    needed = [
+        kind.within(workload.metadata.namespace)
+        for workload in submission.workloads
+        for kind in (stored_kind_of(workload), kinds.REPLICA_SETS, deployments, kinds.JOBS)
+        if kind
+    ]
+    return _unread(cluster, list(needed))
+
+
 def required_kinds_of_synthetic_pod(cluster: Cluster, namespace: str | None) -> Kinds:
     default_queue = [kinds.LOCAL_QUEUES.within(namespace)] if namespace else []
-    return _unread(cluster, [*_of_any_pod(cluster, namespace, ""), *default_queue])
+    classes = [kinds.DEVICE_CLASSES] if namespace and cluster.all(kinds.SLICES) else []
+    return _unread(cluster, [*_of_any_pod(cluster, namespace, ""), *default_queue, *classes])
 
 
 def _unread(cluster: Cluster, needed: list[ApiKind[Any]]) -> Kinds:
@@ -43,6 +57,7 @@ def _of_any_pod(
     cluster: Cluster, namespace: str | None, priority_class: str
 ) -> Iterator[ApiKind[Any]]:
     if namespace is not None:
+        yield kinds.NAMESPACES
         yield kinds.QUOTAS.within(namespace)
         yield kinds.LIMIT_RANGES.within(namespace)
     yield kinds.PRIORITY_CLASSES
@@ -61,9 +76,6 @@ def _of_role(cluster: Cluster, namespace: str, role: Role) -> Iterator[ApiKind[A
     spec = role.template.spec
     if spec.runtime_class_name:
         yield kinds.RUNTIME_CLASSES
-    terms = (*spec.affinity.pod_affinity.required, *spec.affinity.pod_anti_affinity.required)
-    if any(term.slim({}).namespace_selector for term in terms):
-        yield kinds.NAMESPACES
     if any(claim.resource_claim_template_name for claim in spec.resource_claims):
         yield kinds.CLAIM_TEMPLATES.within(namespace)
     dra_may_serve = cluster.all(kinds.SLICES) and any(map(is_extended, pod_requests(spec)))

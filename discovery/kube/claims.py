@@ -6,13 +6,15 @@ from msgspec import field
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.kube.affinity import NodeTerms, WireNodeSelector, slim_terms
 from nodecensus.discovery.kube.device_requests import ClaimSpec, WireClaimSpec
-from nodecensus.discovery.kube.slices import DeviceId, in_units, unqualified
+from nodecensus.discovery.kube.slices import DeviceId, in_thousandths, unqualified
 from nodecensus.discovery.kube.wire import Metadata, Wire
+
+MOST_PODS_ON_A_CLAIM = 256
 
 
 class Allocation(msgspec.Struct, frozen=True, gc=False):
     device: DeviceId
-    # The amount taken of each capacity, or None if the claim has the whole device.
+    # The thousandths taken of each capacity, or None if the claim has the whole device.
     share: FrozenDict[str, int] | None = None
 
 
@@ -94,4 +96,6 @@ def _allocation(result: _Result) -> Allocation:
     if result.share_id is None and not result.consumed_capacity:
         return Allocation(device)
     consumed = result.consumed_capacity.items()
-    return Allocation(device, in_units({unqualified(key, device.driver): n for key, n in consumed}))
+    return Allocation(
+        device, in_thousandths({unqualified(key, device.driver): n for key, n in consumed})
+    )

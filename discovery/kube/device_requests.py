@@ -5,11 +5,13 @@ from msgspec import field
 
 from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.basics.sharing import shared
-from nodecensus.discovery.kube.slices import in_units
+from nodecensus.discovery.kube.slices import in_thousandths
 from nodecensus.discovery.kube.tolerations import Toleration
 from nodecensus.discovery.kube.wire import Metadata, Stored, Wire
 
 MOST_DEVICES_IN_A_CLAIM = 32
+# Followed by a DeviceClass's name, this is the implicit extended resource of that class.
+IMPLICIT_CLASS = "deviceclass.resource.kubernetes.io/"
 
 
 class DeviceRequest(msgspec.Struct, frozen=True, gc=False):
@@ -18,7 +20,7 @@ class DeviceRequest(msgspec.Struct, frozen=True, gc=False):
     count: int | None = 1  # None requests all matching devices (`allocationMode: All`).
     selectors: tuple[str, ...] = ()  # CEL expressions.
     tolerations: tuple[Toleration, ...] = ()
-    capacity: FrozenDict[str, int] = FrozenDict()
+    capacity: FrozenDict[str, int] = FrozenDict()  # In thousandths.
     admin_access: bool = False
 
 
@@ -77,7 +79,7 @@ class _Exactly(Wire):
             count=None if self.allocation_mode == "All" else max(self.count, 1),
             selectors=tuple(selector.cel.expression for selector in self.selectors),
             tolerations=self.tolerations,
-            capacity=in_units(self.capacity.requests),
+            capacity=in_thousandths(self.capacity.requests),
             admin_access=self.admin_access,
         )
 

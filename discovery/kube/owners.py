@@ -24,6 +24,11 @@ class Owner(msgspec.Struct, frozen=True, gc=False):
     def __str__(self) -> str:
         return f"{self.kind}/{self.name}"
 
+    @property
+    def unambiguous(self) -> str:
+        """As kubectl takes it. Only a Job needs its group, since Volcano has that kind too."""
+        return f"Job.{self.group}/{self.name}" if self.kind == "Job" and self.group else str(self)
+
 
 class StoredWorkload(msgspec.Struct, frozen=True, gc=False):
     key: str  # namespace/name

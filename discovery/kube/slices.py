@@ -10,7 +10,7 @@ from nodecensus.discovery.basics.frozen import FrozenDict
 from nodecensus.discovery.basics.sharing import shared
 from nodecensus.discovery.kube.affinity import NodeTerms, WireNodeSelector, slim_terms
 from nodecensus.discovery.kube.nodes import Taint
-from nodecensus.discovery.kube.quantity import parse_units
+from nodecensus.discovery.kube.quantity import parse_milli
 from nodecensus.discovery.kube.wire import Metadata, Wire
 
 
@@ -36,6 +36,19 @@ class Attribute(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     integer: int | None = field(default=None, name="int")
     boolean: bool | None = field(default=None, name="bool")
     version: str | None = None
+    strings: tuple[str, ...] = ()
+    ints: tuple[int, ...] = ()
+    bools: tuple[bool, ...] = ()
+    versions: tuple[str, ...] = ()
+
+    def values(self) -> set["Attribute"]:
+        """Return the members of a list, or else the one value. Constraints compare these sets."""
+        return {
+            *(Attribute(string=text) for text in self.strings),
+            *(Attribute(integer=number) for number in self.ints),
+            *(Attribute(boolean=flag) for flag in self.bools),
+            *(Attribute(version=text) for text in self.versions),
+        } or {self}
 
 
 class CounterAmount(NamedTuple):
@@ -69,7 +82,7 @@ class Device(msgspec.Struct, frozen=True, gc=False):
     name: str
     node: str | None  # None if it belongs to no single node.
     attributes: FrozenDict[str, Attribute] = FrozenDict()
-    capacity: FrozenDict[str, int] = FrozenDict()  # In whole units, such as bytes.
+    capacity: FrozenDict[str, int] = FrozenDict()  # In thousandths, as are all amounts below.
     counter_sets: tuple[str, ...] = ()  # The counter sets that the device consumes from.
     consumes: tuple[CounterAmount, ...] = ()
     taints: tuple[Taint, ...] = ()
@@ -81,7 +94,7 @@ class Device(msgspec.Struct, frozen=True, gc=False):
     @property
     def memory(self) -> int:
         """In bytes; 0 if the driver doesn't say."""
-        return self.capacity.get("memory", 0)
+        return self.capacity.get("memory", 0) // 1000
 
     def text(self, attribute: str) -> str:
         """Return a string attribute, or "" if it has none of that name."""
@@ -116,7 +129,7 @@ class ResourceSlice(msgspec.Struct, frozen=True, gc=False):
 
 class _Range(Wire):
     min: str = "0"
-    step: str = "1"
+    step: str = "1m"
     max: str | None = None
 
 
@@ -128,10 +141,10 @@ class _RequestPolicy(Wire):
     def slim(self) -> SharePolicy:
         valid = self.valid_range
         return SharePolicy(
-            values=tuple(map(parse_units, self.valid_values)),
-            least=parse_units(valid.min),
-            step=parse_units(valid.step) or 1,
-            most=None if valid.max is None else parse_units(valid.max),
+            values=tuple(map(parse_milli, self.valid_values)),
+            least=parse_milli(valid.min),
+            step=parse_milli(valid.step) or 1,
+            most=None if valid.max is None else parse_milli(valid.max),
         )
 
 
@@ -224,13 +237,13 @@ def _device(name: str, device: _DeviceBody, spec: _SliceSpec) -> Device:
             key: capacity.request_policy.default or capacity.value
             for key, capacity in capacities.items()
         }
-        default_share = in_units(defaults)
+        default_share = in_thousandths(defaults)
         policies = {key: capacity.request_policy.slim() for key, capacity in capacities.items()}
     return Device(
         name=intern(name),
         node=intern(device.node_name or spec.node_name) or None,
         attributes=FrozenDict(attributes),
-        capacity=in_units({key: capacity.value for key, capacity in capacities.items()}),
+        capacity=in_thousandths({key: capacity.value for key, capacity in capacities.items()}),
         counter_sets=shared(tuple(consumed.counter_set for consumed in device.consumes_counters)),
         consumes=_amounts(
             {consumed.counter_set: consumed.counters for consumed in device.consumes_counters}
@@ -242,13 +255,13 @@ def _device(name: str, device: _DeviceBody, spec: _SliceSpec) -> Device:
     )
 
 
-def in_units(quantities: dict[str, str]) -> FrozenDict[str, int]:
-    return shared(FrozenDict({name: parse_units(text) for name, text in quantities.items()}))
+def in_thousandths(quantities: dict[str, str]) -> FrozenDict[str, int]:
+    return shared(FrozenDict({name: parse_milli(text) for name, text in quantities.items()}))
 
 
 def _amounts(by_set: dict[str, dict[str, _Capacity]]) -> tuple[CounterAmount, ...]:
     amounts = (
-        CounterAmount(counter_set, name, parse_units(counter.value))
+        CounterAmount(counter_set, name, parse_milli(counter.value))
         for counter_set, counters in by_set.items()
         for name, counter in counters.items()
     )

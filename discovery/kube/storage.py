@@ -29,10 +29,12 @@ def default_class(classes: Iterable[StorageClass]) -> str | None:
 
 class CsiDriver(Stored, frozen=True):
     reports_capacity: bool
+    is_required: bool = False  # A node that lacks the driver gets no pod that uses it.
 
 
 class CsiNode(Stored, frozen=True):
     most_volumes: FrozenDict[str, int]  # The node's volume limit for each driver that has one.
+    drivers: tuple[str, ...] = ()
 
 
 class _ClassMetadata(Metadata):
@@ -76,6 +78,7 @@ def slim_storage_class(found: WireStorageClass) -> StorageClass:
 
 class _DriverSpec(Wire):
     storage_capacity: bool = False
+    prevent_pod_scheduling_if_missing: bool = False
 
 
 class WireCsiDriver(Wire):
@@ -84,7 +87,11 @@ class WireCsiDriver(Wire):
 
 
 def slim_csi_driver(driver: WireCsiDriver) -> CsiDriver:
-    return CsiDriver(**driver.metadata.identity(), reports_capacity=driver.spec.storage_capacity)
+    return CsiDriver(
+        **driver.metadata.identity(),
+        reports_capacity=driver.spec.storage_capacity,
+        is_required=driver.spec.prevent_pod_scheduling_if_missing,
+    )
 
 
 class _Allocatable(Wire):
@@ -108,4 +115,6 @@ class WireCsiNode(Wire):
 def slim_csi_node(node: WireCsiNode) -> CsiNode:
     counts = {driver.name: driver.allocatable.count for driver in node.spec.drivers or ()}
     limits = FrozenDict({name: count for name, count in counts.items() if count is not None})
-    return CsiNode(**node.metadata.identity(), most_volumes=shared(limits))
+    return CsiNode(
+        **node.metadata.identity(), most_volumes=shared(limits), drivers=shared(tuple(counts))
+    )

@@ -22,6 +22,12 @@ from nodecensus.discovery.scheduling.trial import Trial
 
 NODE_IS_COMING = "Nothing needs to move, as a node is coming anyway."
 _OF_KUEUE = "kueue.x-k8s.io/"
+_UNTOLD = ("something that only a server with --show-names tells",)
+_A_DRAIN = {
+    "hangs": " A drain would hang.",
+    "does-harm": " A drain would evict a pod that must stay.",
+    "leaves-pending": " A drain would leave a pod Pending.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,9 +143,13 @@ def _described(trial: Trial, replacements: Replacements, move: Move) -> PodMove:
 
 
 def without_names(plan: Plan) -> Plan:
-    """Keep only whether there is a plan, and how many moves it has."""
-    moves = Counted(len(plan.moves), "pod")
-    summary = f"It takes moving {moves}." if plan.possible else "No moves were found that do it."
+    """Keep only whether there is a plan, how many moves it has, and whether it has caveats."""
+    summary = "No moves were found that do it."
+    if plan.possible:
+        moves = Counted(len(plan.moves), "pod")
+        summary = f"It takes moving {moves}." if plan.moves else "Nothing has to move."
+    elif plan.drain:
+        summary += _A_DRAIN.get(plan.drain, "")
     return Plan(
         plan.possible,
         f"{NODE_IS_COMING} {summary}" if plan.node_is_coming else summary,
@@ -148,4 +158,6 @@ def without_names(plan: Plan) -> Plan:
         drain=plan.drain,
         is_fewest=plan.is_fewest,
         is_sure=plan.is_sure,
+        unchecked=_UNTOLD if plan.unchecked else (),
+        assumed=_UNTOLD if plan.assumed else (),
     )

@@ -27,6 +27,8 @@ class Devices(msgspec.Struct, frozen=True):
 
     wanted: DeviceFilter
     count: int
+    # By model, the DeviceClasses whose quotas its claim would count against.
+    classes: FrozenDict[str, tuple[str, ...]] = FrozenDict()
 
     def model_on(self, state: NodeState) -> str | None:
         """Return the node's matching model that has the most free units, or None."""

@@ -14,6 +14,7 @@ from nodecensus.discovery.causes.facts import ObjectRef
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.kinds import QUOTAS
 from nodecensus.discovery.kube.quantity import format_milli
+from nodecensus.discovery.scheduling.admission.resource_quota import CLAIM_COUNT, ONE, quota_key_of
 from nodecensus.discovery.scheduling.pod_info import PodInfo
 from nodecensus.discovery.scheduling.rejection import Refusal
 
@@ -34,11 +35,20 @@ class Cost(NamedTuple):
 
 
 def cost_on(state: NodeState, replica: PodInfo, units: Mapping[str, Units]) -> Cost:
-    charges = replica.quota_charges
-    if replica.devices and charges:  # The model's resource name depends on the node.
-        resource = replica.devices.accelerator_on(state).resource
-        devices = {f"requests.{resource}": 1000 * replica.devices.count}
-        charges = {key: {**charge, **devices} for key, charge in charges.items()}
+    """Whether devices count as a resource or as a claim, and as which, depends on the node."""
+    charges, devices = replica.quota_charges, Counter[str]()
+    if charges and (wanted := replica.devices):
+        offer = wanted.offer_on(state)
+        devices[f"requests.{offer.resource}"] = ONE * wanted.count
+        for name in wanted.classes.get(offer.model, ()):
+            devices[quota_key_of(name)] = ONE * wanted.count
+    for resource in replica.served_by_dra(state.node) if charges else ():
+        devices[quota_key_of(replica.device_classes[resource])] += (
+            ONE * replica.spec.requests[resource]
+        )
+        devices[CLAIM_COUNT] = ONE
+    if devices:
+        charges = {key: Counter(charge) + devices for key, charge in charges.items()}
     return Cost(replica.tenant, units, charges)
 
 
@@ -100,7 +110,7 @@ class QuotaTracker:
                 if milli and resource in quota.hard:
                     hard, used = quota.hard[resource], quota.used.get(resource, 0)
                     taken = self._charged[key, resource] + (used if self._counts_stored_use else 0)
-                    left = max(hard - taken, 0)
+                    left = max(hard - max(taken, 0), 0)
                     message = (
                         f"the ResourceQuota {quota.name} allows {format_milli(hard)} {resource}, "
                         f"with {format_milli(used)} in use already"

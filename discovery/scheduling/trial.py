@@ -72,7 +72,7 @@ class Trial:
         """The names of the nodes that match the user's label selector."""
         return self._state.selected.keys()
 
-    def fork(self, effort: Effort | None = None, frees_claims: bool = False) -> "Trial":
+    def fork(self, effort: Effort | None = None, frees_claims: bool | None = None) -> "Trial":
         """Return a copy of the trial that can be changed independently.
 
         With `frees_claims`, evicting a pod frees its DRA devices, as moving the pod would.
@@ -82,10 +82,8 @@ class Trial:
         fork = copy.copy(self)
         fork._changed, fork._claims = self._changed.copy(), self._claims.copy()
         fork.volumes, fork.quotas = self.volumes.copy(), self.quotas.fork()
-        fork._effort, fork._frees_claims = (
-            effort or self._effort,
-            frees_claims or self._frees_claims,
-        )
+        fork._effort = effort or self._effort
+        fork._frees_claims = self._frees_claims if frees_claims is None else frees_claims
         return fork
 
     def drained(self, stays: Callable[[Pod], bool]) -> "Trial":

@@ -12,8 +12,8 @@ from nodecensus.discovery.causes.caveats import Caveats, Effect
 from nodecensus.discovery.causes.wording import Wording
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.config import check_namespace
-from nodecensus.discovery.jobs.admit import admitted_synthetic_pod
 from nodecensus.discovery.jobs.caveats import note_chosen_nodes
+from nodecensus.discovery.jobs.synthetic import admitted_synthetic_pod
 from nodecensus.discovery.kube.selector import NodeSelector, selects
 from nodecensus.discovery.scheduling.placement import place
 from nodecensus.discovery.scheduling.pod_info import PodInfo, Quantity, replica_of_devices
@@ -64,7 +64,7 @@ def grant(
     grants: list[Grant] = []
     for request in requests:
         caveats = Caveats()
-        replica = admitted_synthetic_pod(
+        replica, refusal = admitted_synthetic_pod(
             cluster_state, _replica_of(request), request.namespace, caveats
         )
         nodes = nodes_by_model[request.model]
@@ -75,7 +75,7 @@ def grant(
         built_in = {
             "pool": free // request.count,
             "quota": dry_run.placed if dry_run.refusal else capped,
-            "fit": dry_run.placed,
+            "fit": 0 if refusal else dry_run.placed,
         }
         allowed, limited_by = _limit(request, built_in, limiters, tuple(grants))
         placements = dict(place(trial, pool, replica, allowed).replicas_by_node)

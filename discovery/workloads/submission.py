@@ -70,6 +70,7 @@ class Workload(msgspec.Struct, frozen=True):
     lifetime: Lifetime = Lifetime.STAYS
     is_stored: bool = False
     job_metadata: WrittenMetadata | None = None  # See `WorkloadSpec.job_metadata`.
+    written: Manifest = {}  # The `spec` of its manifest, with the fields that we don't decode.
 
     def __str__(self) -> str:
         return f"{self.kind.name} {self.metadata.name}".strip()
@@ -208,7 +209,13 @@ def _workload(
     for role in roles:
         check_pod_spec(role.template.spec)
     return Workload(
-        kind, metadata, roles, spec.is_suspended, spec.lifetime, job_metadata=spec.job_metadata
+        kind,
+        metadata,
+        roles,
+        spec.is_suspended,
+        spec.lifetime,
+        job_metadata=spec.job_metadata,
+        written=manifest.get("spec") or {},
     )
 
 

@@ -116,15 +116,8 @@ def find_client_config(
     environ: Mapping[str, str] = os.environ,
 ) -> ClientConfig:
     """Try the given file, KUBECONFIG, the pod's service account and ~/.kube/config, in order."""
-    if kubeconfig and not isinstance(kubeconfig, str | os.PathLike):
-        raise InputError(f"kubeconfig must be a file's path, not a {type(kubeconfig).__name__}")
-    if kubeconfig:
-        return _from_files([Path(kubeconfig).expanduser()], context)
-    if listed := environ.get("KUBECONFIG"):
-        paths = [Path(path).expanduser() for path in listed.split(os.pathsep) if path]
-        if present := [path for path in paths if os.path.exists(path)]:
-            return _from_files(present, context)
-        raise NoKubeconfigError(f"no file in KUBECONFIG exists: {listed}")
+    if paths := _given_files(kubeconfig, environ):
+        return _from_files(paths, context)
     host, port = environ.get("KUBERNETES_SERVICE_HOST"), environ.get("KUBERNETES_SERVICE_PORT")
     if host and port and not context and os.path.exists(SERVICE_ACCOUNT / "token"):
         return _in_cluster(f"[{host}]:{port}" if ":" in host else f"{host}:{port}")
@@ -134,6 +127,27 @@ def find_client_config(
         "no cluster is configured: there is no --kubeconfig, KUBECONFIG, "
         "in-cluster service account or ~/.kube/config"
     )
+
+
+def context_names(
+    kubeconfig: StrPath | None = None, environ: Mapping[str, str] = os.environ
+) -> list[str]:
+    """Return the contexts that `find_client_config` could be asked for."""
+    paths = _given_files(kubeconfig, environ) or filter(os.path.exists, [_default_file(environ)])
+    return list(dict.fromkeys(named.name for path in paths for named in _read(path).contexts))
+
+
+def _given_files(kubeconfig: StrPath | None, environ: Mapping[str, str]) -> list[Path]:
+    if kubeconfig and not isinstance(kubeconfig, str | os.PathLike):
+        raise InputError(f"kubeconfig must be a file's path, not a {type(kubeconfig).__name__}")
+    if kubeconfig:
+        return [Path(kubeconfig).expanduser()]
+    listed = environ.get("KUBECONFIG", "")
+    paths = [Path(path).expanduser() for path in listed.split(os.pathsep) if path]
+    present = [path for path in paths if os.path.exists(path)]
+    if listed and not present:
+        raise NoKubeconfigError(f"no file in KUBECONFIG exists: {listed}")
+    return present
 
 
 def impersonating(config: ClientConfig, user: str | None, groups: tuple[str, ...]) -> ClientConfig:

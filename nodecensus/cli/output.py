@@ -37,7 +37,7 @@ def sorted_table(reading: Reading, make_table: Callable[[bool], Table]) -> Table
     return in_order(content, row_order(make_table(True), reading.sort_by))
 
 
-def print_data(reading: Reading, document: Document) -> None:
+def print_data(reading: Reading, document: object) -> None:
     json = msgspec.json.encode(document)
     if reading.output == "json":
         text = msgspec.json.format(json).decode()
@@ -72,7 +72,7 @@ def print_with_prose(reading: Reading, content: Table, first_prose: str) -> None
     lines = table_lines(reading, Table(content.header[:cut], [row[:cut] for row in content.rows]))
     say(*lines[: -len(content.rows)])
     for line, row in zip(lines[-len(content.rows) :], content.rows, strict=True):
-        say(line, *wrapped([f"  {cell}" for cell in row[cut:]]))
+        say(line, *wrapped([f"  {cell}" for cell in row[cut:] if cell is not None]))
 
 
 def print_csv(content: Table, with_header: bool) -> None:

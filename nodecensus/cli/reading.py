@@ -8,7 +8,7 @@ import math
 import os
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -34,7 +34,7 @@ from nodecensus.errors import ForbiddenError, InputError, NoAccessError
 from nodecensus.sources.files.documents import STANDARD_INPUT
 from nodecensus.sources.files.dumps import read_dumps
 from nodecensus.sources.files.settings import SELECTOR_VARIABLE, load_config, load_selector
-from nodecensus.terminal import progress, warn
+from nodecensus.terminal import Progress, progress, warn
 from nodecensus.views.document import Document
 from nodecensus.views.questions import Question, RequestContext
 
@@ -61,6 +61,8 @@ class Reading:
     request_timeout: float
     sort_by: str | None = None
     url: str | None = None
+    clusters: str | None = None
+    shows_progress: bool = True
 
     @property
     def prints_data(self) -> bool:
@@ -82,6 +84,9 @@ class Reading:
         if self.url:
             raise InputError("--url doesn't go with -f, --config or the flags that name a cluster")
         return None
+
+    def progress(self) -> AbstractContextManager[Progress]:
+        return progress() if self.shows_progress else nullcontext(lambda _text: None)
 
     def ask(self, question: Question[D]) -> D:
         return self.ask_with_time(question)[0]
@@ -116,7 +121,7 @@ class Reading:
         if self.server or (namespace := question.own_namespace(default)) is None:
             return None
         census = Census(self.config, namespace=default)
-        with progress() as report:
+        with self.progress() as report:
             return self.on_cluster(lambda api: read_namespace(api, census, namespace, report))
 
     def _ask_server(self, url: str, question: Question[D]) -> D:
@@ -125,7 +130,7 @@ class Reading:
         self.discovery_selector()  # A mistake is reported with its source.
         selectors = os.environ.get(SELECTOR_VARIABLE, ""), self.selector
         question = replace(question, selector=",".join(filter(str.strip, selectors)))
-        if question.prefers_the_cluster:
+        if question.prefers_the_cluster or getattr(question, "manifests", None):
             with suppress(InputError):  # A server can be asked without a kubeconfig.
                 question = question.in_namespace(self.client_config.namespace)
         return cast(D, ask_server(url, question, self.request_timeout))
@@ -154,11 +159,11 @@ class Reading:
         census = Census(
             self.config, self.discovery_selector(), namespace=self.client_config.namespace
         )
-        with progress() as report:
+        with self.progress() as report:
             return self.on_cluster(lambda api: read_as_needed(api, census, required_kinds, report))
 
     def objects(self, kinds: Kinds) -> ClusterObjects:
-        with progress() as report:
+        with self.progress() as report:
             if self.files:
                 if STANDARD_INPUT not in self.files:
                     report("Reading " + ", ".join(self.files))
@@ -252,3 +257,14 @@ reads_or_falls_back = _reading_options(
 )
 reads_rows = _reading_options((*_FORMS, "csv", "name"), _sort_option)
 reads_or_asks = _reading_options((*_FORMS, "csv", "name"), _sort_option, _url_option)
+reads_or_asks_several = _reading_options(
+    (*_FORMS, "csv", "name"),
+    _sort_option,
+    _url_option,
+    click.option(
+        "--clusters",
+        metavar="A,B,C",
+        help="Ask several at once. Each is a context, a server's URL or a saved file; "
+        "`all` is every context.",
+    ),
+)

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from nodecensus.discovery.basics.effort import Effort
+from nodecensus.discovery.causes.caveats import Effect
 from nodecensus.discovery.causes.facts import Counted
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.diagnosis.fit import Fit
+from nodecensus.discovery.jobs.caveats import caveats_of
 from nodecensus.discovery.jobs.stages import place_job
 from nodecensus.discovery.kube.selector import parse_selector
 from nodecensus.discovery.reports.free_devices import unusual_taints
@@ -35,13 +37,16 @@ def alternatives(question: FitQuestion, fit: Fit, snapshot: Snapshot) -> list[Al
 
     def fits(alternative: Alternative) -> bool:
         request = replace(question, **alternative.changes).fit_request
-        return place_job(request.job(state, Effort(_STEPS))).is_complete
+        job = request.job(state, Effort(_STEPS))
+        outcome = place_job(job)
+        return outcome.is_complete and not caveats_of(job, outcome).of(Effect.UNCHECKED)
 
     sorts = (
         _fewer_pods(fit),
         _fewer_devices(question),
         _without_sizes(question),
         _tolerations(question, state),
+        _other_kinds(question),
         _other_families(question, state),
     )
     found = (next(filter(fits, islice(sort, _MOST_TRIED)), None) for sort in sorts)
@@ -61,9 +66,9 @@ def _fewer_devices(question: FitQuestion) -> Iterator[Alternative]:
 
 def _without_sizes(question: FitQuestion) -> Iterator[Alternative]:
     if question.cpu:
-        yield Alternative("Ask for less CPU", {"cpu": None})
+        yield Alternative("Ask for less CPU, which this link leaves out", {"cpu": None})
     if question.memory:
-        yield Alternative("Ask for less memory", {"memory": None})
+        yield Alternative("Ask for less memory, which this link leaves out", {"memory": None})
 
 
 def _tolerations(question: FitQuestion, state: ClusterState) -> Iterator[Alternative]:
@@ -82,6 +87,12 @@ def _tolerations(question: FitQuestion, state: ClusterState) -> Iterator[Alterna
         if taints:
             words = f"Tolerate {' and '.join(taints)}, if those nodes are meant for you"
             yield Alternative(words, {"tolerate": (*question.tolerate, *taints)})
+
+
+def _other_kinds(question: FitQuestion) -> Iterator[Alternative]:
+    words = {"partition": "partitions of a card", "shared": "shares of a card"}
+    for kind in words if question.kind == "whole" else ():
+        yield Alternative(f"Use {words[kind]}", {"kind": kind})
 
 
 def _other_families(question: FitQuestion, state: ClusterState) -> Iterator[Alternative]:

@@ -10,6 +10,8 @@ from nodecensus.discovery.causes.facts import Counted
 from nodecensus.discovery.diagnosis.fit import Fit
 from nodecensus.discovery.diagnosis.how_to_ask import HowToAsk
 from nodecensus.discovery.jobs.fit_request import FitRequest
+from nodecensus.discovery.kube.quantity import parse_units
+from nodecensus.discovery.scheduling.pod_info import Quantity
 from nodecensus.discovery.snapshot import Snapshot, answer_fit
 from nodecensus.views.document import NONE, Document, Table, common_fields, fields_of
 from nodecensus.views.nodes import absent_device_warnings
@@ -24,11 +26,22 @@ class FitDocument(Fit, Document):
 def fit_document(snapshot: Snapshot, request: FitRequest, steps: int) -> FitDocument:
     fit = answer_fit(snapshot, request, steps)
     absent = () if fit.with_scale_up else absent_device_warnings(snapshot, request.wanted)
-    return FitDocument(**fields_of(fit), **common_fields(snapshot, *absent))
+    return FitDocument(
+        **fields_of(fit), **common_fields(snapshot, *absent, *memory_warnings(request.memory))
+    )
+
+
+def memory_warnings(memory: Quantity) -> list[str]:
+    """A number with no unit is in bytes, and `m` means thousandths. Neither is ever meant."""
+    if memory is None or not 0 < (size := parse_units(str(memory))) < 2**20:
+        return []
+    return [f"a memory of {memory} means {Counted(size, 'byte')}; add a unit, as in 2000Mi or 64Gi"]
 
 
 def fit_headlines(document: FitDocument) -> Iterator[str]:
     yield document.summary
+    if document.namespace:
+        yield f"It was judged in the namespace {document.namespace}."
     if preemption := document.with_preemption:
         victims = listed(preemption.victims) or "pods of lower priority"
         yield f"With preemption {preemption.placed} would fit, by evicting {victims}."

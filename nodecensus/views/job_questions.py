@@ -179,10 +179,24 @@ class OfAJob(OfDevices[D], frozen=True, kw_only=True):
             namespace=self.namespace or None,
             within=getattr(self, "within", None),
             adds_tolerations=self.extended_resource_toleration,
+            replaces=getattr(self, "replace", None),
         )
 
     def check(self, most_pods: float = math.inf) -> None:
         self.fit_request.check(most_pods)
+
+    def in_namespace(self, namespace: str) -> Self:
+        """As with kubectl, it is the namespace of those manifests that name none."""
+
+        def placed(manifest: Manifest) -> Manifest:
+            metadata = manifest.get("metadata", {})
+            if not isinstance(metadata, dict) or metadata.get("namespace"):
+                return manifest
+            return {**manifest, "metadata": metadata | {"namespace": namespace}}
+
+        return (
+            replace(self, manifests=list(map(placed, self.manifests))) if self.manifests else self
+        )
 
     def check_with_config(self, snapshot: Snapshot, most_pods: float) -> None:
         """Also count the pods of the kinds that rows describe, which `check` passes over."""
@@ -205,6 +219,13 @@ class FitQuestion(OfAJob[FitDocument], frozen=True, kw_only=True):
         ),
     ] = None
     add_nodes: AddNodes = ()
+    replace: Annotated[
+        bool,
+        Meta(
+            description="Each workload in the manifest replaces the stored one of its kind and "
+            "name, by its update strategy, as after `kubectl apply`."
+        ),
+    ] = False
 
     def check(self, most_pods: float = math.inf) -> None:
         parse_added_nodes(self.add_nodes)
@@ -260,7 +281,9 @@ class MakeRoomQuestion(OfAJob[PlanDocument], frozen=True, kw_only=True):
             self.fit_request.check(most_pods)
 
     def in_namespace(self, namespace: str) -> Self:
-        return replace(self, namespace=self.namespace or namespace) if self.name else self
+        if self.name:
+            return replace(self, namespace=self.namespace or namespace)
+        return super().in_namespace(namespace)
 
     def required_kinds(self) -> RequiredKinds:
         if self.name is None:

@@ -15,7 +15,7 @@ from nodecensus.discovery.health.faults import find_shortfalls
 from nodecensus.discovery.kube.kinds import FOR_INVENTORY, FOR_USAGE, Kinds
 from nodecensus.discovery.kube.nodes import Taint
 from nodecensus.discovery.reports.unknown_resources import unknown_resources
-from nodecensus.discovery.snapshot import Snapshot, narrowed, state_of
+from nodecensus.discovery.snapshot import Snapshot, as_understood, narrowed, state_of
 from nodecensus.errors import InputError
 from nodecensus.views.document import NONE, Document, Table, common_fields
 from nodecensus.views.questions import OfDevices, RequestContext
@@ -114,6 +114,9 @@ def inventory_warnings(snapshot: Snapshot, wanted: DeviceFilter) -> list[str]:
 def absent_device_warnings(snapshot: Snapshot, wanted: DeviceFilter) -> list[str]:
     if not wanted:
         return []
+    if (understood := as_understood(snapshot, wanted)) != wanted:
+        reading = f"the family {wanted.family} is taken to mean {understood}"
+        return [reading, *absent_device_warnings(snapshot, understood)]
     entries = [entry for node in snapshot.nodes.values() for entry in node.accelerators.items()]
     models = {model for model, _ in entries}
     families = {entry.family for _, entry in entries if entry.family}
@@ -125,6 +128,13 @@ def absent_device_warnings(snapshot: Snapshot, wanted: DeviceFilter) -> list[str
     if wanted.family and wanted.family.casefold() not in map(str.casefold, families):
         return [f"no node has the family {wanted.family}{suggest(wanted.family, families)}"]
     any_size = replace(wanted, min_memory_gb=None)
+    any_kind = replace(any_size, kind=None)
+    kinds = {
+        entry.kind for model, entry in entries if entry.capacity and any_kind.takes(model, entry)
+    }
+    if wanted.family and kinds and wanted.kind not in kinds:
+        offered = f"{wanted.family} is offered only as {' or '.join(sorted(kinds))} units"
+        return [f"{offered}; pass --kind {min(kinds)}"]
     unsized = {
         model
         for model, entry in entries

@@ -33,6 +33,7 @@ class PendingRow:
     starts: Starts = "unknown"
     requests: Mapping[str, str] = FrozenDict()
     reported: tuple[Report, ...] = ()
+    owner_group: str | None = ""
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def pending_document(
         for waiting in snapshot.pending(namespace, add_nodes=add_nodes)
     ]
     if not shows_names:
-        rows = [replace(row, namespace=None, owner=None) for row in rows]
+        rows = [replace(row, namespace=None, owner=None, owner_group=None) for row in rows]
     unread = [kind.resource for kind in WORKLOADS if cluster_state.cluster.is_unavailable(kind)]
     gap = f"workloads that have no pods are left out, as these can't be read: {', '.join(unread)}"
     return PendingDocument(rows, **common_fields(snapshot, *([gap] if unread else [])))

@@ -25,4 +25,5 @@ def exactly_named(snapshot: Snapshot, namespace: str, text: str) -> list[Owner]:
     kind, _, name = text.rpartition("/")
     found = search_workloads(state_of(snapshot).cluster, f"{namespace}/{name}", namespace)
     owners = [owner for _, owner in found if owner.name == name]
+    owners.sort(key=lambda owner: owner.group)  # As in kubectl, a built-in kind comes first.
     return [owner for owner in owners if kind.casefold() in ("", owner.kind.casefold())]

@@ -26,6 +26,7 @@ from nodecensus.discovery.reports.summary import (
 from nodecensus.discovery.snapshot import Snapshot, headroom_of, narrowed, state_of, with_more_nodes
 from nodecensus.errors import UnknownUsageError
 from nodecensus.views.document import Document, Table, common_fields, fields_of
+from nodecensus.views.fit import memory_warnings
 from nodecensus.views.nodes import if_no_nodes, inventory_warnings, short_nodes, short_warnings
 from nodecensus.views.questions import AddNodes, Model, OfDevices, PodQuantity, RequestContext
 
@@ -60,7 +61,10 @@ def summary_document(
     short = short_nodes(snapshot)
     must_exist = DeviceFilter() if any(row.family for row in summary.can_add) else wanted
     common = common_fields(
-        snapshot, *inventory_warnings(snapshot, must_exist), *short_warnings(short)
+        snapshot,
+        *inventory_warnings(snapshot, must_exist),
+        *short_warnings(short),
+        *memory_warnings(memory),
     )
     if by_family:
         families = summarize_families(states, typical)
@@ -68,6 +72,13 @@ def summary_document(
             **fields_of(summary), families=families, short_nodes=short, **common
         )
     return SummaryDocument(**fields_of(summary), short_nodes=short, **common)
+
+
+def by_model(document: SummaryDocument) -> SummaryDocument:
+    """Return the document as it would be if it had not been asked for by family."""
+    return SummaryDocument(
+        **{key: value for key, value in fields_of(document).items() if key != "families"}
+    )
 
 
 def shortfall(document: SummaryDocument, required: int, wanted: DeviceFilter) -> str | None:

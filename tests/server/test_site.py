@@ -12,7 +12,7 @@ from nodecensus.sandbox.processes import free_port, wait_for
 from nodecensus.sandbox.queue_manifests import cluster_queue
 from tests.support.browser import open_browser, under_prefix
 from tests.support.builders import gpu_node, gpu_pod
-from tests.support.cases import ROOT
+from tests.support.cases import CASES, ROOT
 from tests.support.objects import ZONE, with_spec, workload
 from tests.support.server import serving, serving_objects
 from tests.support.site import (
@@ -401,3 +401,50 @@ def test_a_large_fleet_is_shown_by_group_and_its_lists_are_paged(visit, tmp_path
         expect(page.locator("#waiting li")).to_have_count(10)
         page.get_by_role("link", name="Previous").click()
         expect(page.get_by_label("Filter")).to_have_value("job")
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("/why?namespace=chat&name=llm-1", "but that is not ready"),
+        ("/why?name=research/train", "research/Job/train"),
+        (f"/nodes/{A}", "Assumed: something that only"),
+        (f"/nodes/{MIG}", "Nothing has to move"),
+        (f"/nodes/{DOWN}", "A drain would leave a pod Pending"),
+        ("/fit?family=T4", "Use shares of a card"),
+        ("/fit?family=H100&selector=rack%3Drack-q", "must also select <code>rack=rack-q"),
+        ("/fit?count=1", "1 pod, with 1 whole device<"),
+    ],
+)
+def test_what_a_page_must_not_leave_out(nameless, path, words):
+    assert words in nameless.get(path).data.decode()
+
+
+def test_without_pods_nothing_is_said_not_to_exist(tmp_path):
+    with serving_objects(tmp_path, [gpu_node("n")]) as server:
+        for path in ("/why?name=train", "/nodes?state=usable"):
+            assert b"Usage is unknown" in server.get(path).data
+
+
+def test_a_row_leads_to_its_own_kind_of_job(visit, tmp_path):
+    case = CASES / "answers/verdicts/two-kinds-named-job.yaml"
+    with serving(tmp_path, "-f", case, "--show-names") as server:
+        page = visit(server.url, "/waiting?starts=never")
+        page.locator("#waiting a").click()
+        expect(page.locator("#verdict")).to_contain_text("Never")
+
+
+def test_a_missing_page_does_not_take_the_server_for_gone(visit, site):
+    page = visit(site.url, "/nothing")
+    with page.expect_response(page.url) as refresh:
+        page.clock.fast_forward(6000)
+    assert refresh.value.headers["content-type"].startswith("text/html")
+
+
+def test_back_keeps_a_manifest_that_was_not_sent(visit, site):
+    page = visit(site.url, "/fit?count=1")
+    page.get_by_label("paste a manifest").fill("kind: Job")
+    page.get_by_role("link", name="Queues").click()
+    page.go_back()
+    expect(page.locator("#outdated")).to_contain_text("you have changed the question")
+    expect(page.get_by_label("paste a manifest")).to_have_value("kind: Job")

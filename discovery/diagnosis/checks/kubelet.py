@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from nodecensus.discovery.causes.codes import Cause
+from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.diagnosis.references import node_refs
 from nodecensus.discovery.health.stuck_pods import (
     events_by_object,
     rejection_cause,
@@ -27,6 +28,10 @@ def check(inquiry: Inquiry) -> Iterator[Cause]:
         inquiry.needs_repair = bool(nodes)
         for node in nodes[:_MOST_NODES]:
             yield rejection_cause(node, (pod for pod in status.rejected if pod.node == node))
+    hosts = {pod.node for pod in status.asked or status.pods if pod.node in trial.nodes}
+    down = sorted(name for name in hosts if name and not trial.node(name).node.ready)
+    if down and status.is_scheduled and not status.missing:
+        yield cause(CauseCode.ON_NOT_READY_NODE, nodes=node_refs(down))
     events = trial.derived(events_by_object)
     causes = (
         why_it_cannot_start(pod, events, trial.before.time) for pod in status.asked or status.pods

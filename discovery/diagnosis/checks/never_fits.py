@@ -112,7 +112,7 @@ def with_pods_staying(inquiry: Inquiry, staying: Sequence[Pod], is_mended: bool 
         framework = Framework(replica_of_pod(trial, pods[0], Caveats()), trial)
         for pod in pods:
             framework.assume(trial.node(pod.node or ""), 1)
-    return replace(inquiry.job, trial=trial)
+    return replace(inquiry.job, trial=trial, pod_sets=inquiry.job.whole)
 
 
 def _parts_that_run_at_once(job: PodSets) -> Iterator[PodSets]:

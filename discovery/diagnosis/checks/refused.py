@@ -6,6 +6,7 @@ from nodecensus.discovery.causes.caveats import Assumed
 from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
 from nodecensus.discovery.causes.facts import Counted, Own, Private
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
+from nodecensus.discovery.jobs.candidates import candidate_nodes
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, QUOTAS, VOLUME_CLAIMS
 from nodecensus.discovery.kube.pods import Pod
@@ -14,12 +15,14 @@ from nodecensus.discovery.scheduling.admission.resource_quota import (
     usage_of_claim,
     usage_of_volume,
 )
-from nodecensus.discovery.scheduling.quota_tracker import Cost
+from nodecensus.discovery.scheduling.pod_info import PodInfo
+from nodecensus.discovery.scheduling.quota_tracker import Cost, cost_on
 from nodecensus.discovery.scheduling.rejection import Refusal
+from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.discovery.workloads.roles import Lifetime
 
 # These refusals mention only the pod's own spec, so its owner may see their messages.
-_OF_ITS_OWN_SPEC = (CauseCode.MISSING_CLASS, CauseCode.INVALID_POD)
+_OF_ITS_OWN_SPEC = (CauseCode.MISSING_CLASS, CauseCode.MISSING_NAMESPACE, CauseCode.INVALID_POD)
 
 
 def check(inquiry: Inquiry) -> Iterator[Cause]:
@@ -45,7 +48,7 @@ def _refused_pods(inquiry: Inquiry) -> Iterator[Cause]:
     new = [pod_set for pod_set in job.pod_sets if pod_set.count and not pod_set.replica.stands_for]
     for pod_set in new:
         placement, replica = placements[pod_set], pod_set.replica
-        cost = placement.refused_cost or Cost(replica.tenant, {}, replica.quota_charges)
+        cost = placement.refused_cost or _cost_anywhere(job.trial, replica)
         allowed, refusal = now.headroom(cost)
         at_most, limit = unused.headroom(cost)
         now.charge(cost, min(allowed, pod_set.count))
@@ -62,6 +65,19 @@ def _refused_pods(inquiry: Inquiry) -> Iterator[Cause]:
             yield _cause_of(deciding, pod_set.count - allowed, is_too_small)
         elif placement.refusal:
             yield _cause_of(placement.refusal, pod_set.count - placement.placed, False)
+
+
+def _cost_anywhere(trial: Trial, replica: PodInfo) -> Cost:
+    """Return what the pod counts against the quotas, whichever node it gets."""
+    charges = replica.quota_charges
+    if charges and replica.devices:
+        states = trial.states(candidate_nodes(trial, replica))
+        by_model = {replica.devices.model_on(state): state for state in states}
+        first, *others = [cost_on(state, replica, {}).charges for state in by_model.values()] or [
+            charges
+        ]
+        charges = first if all(other == first for other in others) else charges
+    return Cost(replica.tenant, {}, charges)
 
 
 def _refused_claims(inquiry: Inquiry) -> Iterator[Cause]:

@@ -12,21 +12,23 @@ from nodecensus.discovery.diagnosis.references import pod_refs
 
 
 def check(inquiry: Inquiry) -> Iterator[Cause]:
-    status = inquiry.status
-    if (
-        not status
-        or not status.old_pods
-        or inquiry.outcome.placed
-        or inquiry.has("never", "preempts", "broken", "scaling")
-    ):
+    status, replacement = inquiry.status, None if inquiry.status else inquiry.job.replacement
+    old_pods = status.old_pods if status else replacement.old_pods if replacement else ()
+    if not old_pods or inquiry.has("never", "preempts", "broken", "scaling"):
+        return
+    if status and inquiry.outcome.placed:
         return
     trial = inquiry.job.trial.fork(frees_claims=True)
-    for pod in status.old_pods:
+    for pod in old_pods:
         if pod.node in trial.nodes:
             trial.evict(pod)
     # The rollout is stuck for good if no new pod fits beside the old ones on a drained cluster.
-    beside_them = with_pods_staying(inquiry, [*status.staying, *status.old_pods])
-    is_stuck = not inquiry.place(beside_them).placed and not trial.effort.is_spent
+    beside_them = with_pods_staying(inquiry, [*(status.staying if status else ()), *old_pods])
+    so_far = replacement.placed if replacement else 0
+    is_stuck = inquiry.place(beside_them).placed <= so_far and not trial.effort.is_spent
     is_permanent = is_stuck and not inquiry.caveats.of(Effect.UNDECIDED)
-    if is_permanent or inquiry.place(replace(inquiry.job, trial=trial)).placed:
-        yield cause(CauseCode.ROLLOUT, is_permanent=is_permanent, pods=pod_refs(status.old_pods))
+    if (
+        is_permanent
+        or inquiry.place(replace(inquiry.job, trial=trial)).placed > inquiry.outcome.placed
+    ):
+        yield cause(CauseCode.ROLLOUT, is_permanent=is_permanent, pods=pod_refs(old_pods))

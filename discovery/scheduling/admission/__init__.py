@@ -10,6 +10,7 @@ from nodecensus.discovery.kube.pod_requests import Container, Resources
 from nodecensus.discovery.scheduling.admission import (
     extended_resource_toleration,
     limit_ranger,
+    pod_node_selector,
     pod_validation,
     priority,
     resource_quota,
@@ -20,6 +21,7 @@ from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
 # The steps run in the API server's order. Each may change the pod or raise RefusedError.
 _STEPS = (
     limit_ranger.set_defaults,
+    pod_node_selector.apply,
     priority.resolve,
     extended_resource_toleration.add_tolerations,
     runtime_class.apply,

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from msgspec.structs import replace
+
 from nodecensus.discovery.causes.codes import CauseCode
 from nodecensus.discovery.causes.facts import ObjectRef
 from nodecensus.discovery.kube.kinds import LIMIT_RANGES
@@ -35,16 +37,26 @@ def set_defaults(pod: AdmissionRequest) -> None:
 
 
 def check_bounds(pod: AdmissionRequest) -> None:
-    if pod.is_synthetic:
-        return
     for limit_range in pod.cluster.in_namespace(LIMIT_RANGES, pod.namespace):
         for bounds in limit_range.limits:
             for requests, limits in _subjects(pod, bounds.type):
-                for problem in _problems(bounds, requests, limits):
+                # A real pod may set what a synthetic one leaves out.
+                checked = _only(bounds, limits) if pod.is_synthetic else bounds
+                for problem in _problems(checked, requests, limits):
                     about = ObjectRef.of(LIMIT_RANGES.name, limit_range.key)
                     raise RefusedError(
                         f"the LimitRange {about.name}: {problem}", CauseCode.LIMIT_RANGE, about
                     )
+
+
+def _only(bounds: Limits, resources: _Amounts) -> Limits:
+    def kept(amounts: Mapping[str, str]) -> dict[str, str]:
+        return {name: amount for name, amount in amounts.items() if name in resources}
+
+    ratios = kept(bounds.max_limit_request_ratio)
+    return replace(
+        bounds, min=kept(bounds.min), max=kept(bounds.max), max_limit_request_ratio=ratios
+    )
 
 
 def _subjects(pod: AdmissionRequest, of_type: str) -> Iterator[tuple[_Amounts, _Amounts]]:

@@ -2,12 +2,16 @@
 
 from collections import Counter
 
-from nodecensus.discovery.causes.caveats import Assumed
+from nodecensus.discovery.causes.caveats import Assumed, Unchecked
 from nodecensus.discovery.causes.codes import CauseCode
 from nodecensus.discovery.causes.facts import ObjectRef
 from nodecensus.discovery.kube.cluster import Cluster
-from nodecensus.discovery.kube.device_requests import MOST_DEVICES_IN_A_CLAIM, ClaimSpec
-from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, QUOTAS, STORAGE_CLASSES
+from nodecensus.discovery.kube.device_requests import (
+    IMPLICIT_CLASS,
+    MOST_DEVICES_IN_A_CLAIM,
+    ClaimSpec,
+)
+from nodecensus.discovery.kube.kinds import CLAIM_TEMPLATES, DEVICE_CLASSES, QUOTAS, STORAGE_CLASSES
 from nodecensus.discovery.kube.pod_requests import in_milli, limits_in_milli, requests_in_milli
 from nodecensus.discovery.kube.policies import ResourceQuota
 from nodecensus.discovery.kube.quantity import is_extended
@@ -21,6 +25,7 @@ from nodecensus.discovery.scheduling.rejection import RefusedError
 QuotaUsage = Counter[str]
 
 ONE = 1000
+CLAIM_COUNT = "count/resourceclaims.resource.k8s.io"
 _COMPUTE = ("cpu", "memory")
 _CROSS_NAMESPACE = "CrossNamespacePodAffinity"
 
@@ -33,18 +38,23 @@ def charge(pod: AdmissionRequest) -> None:
         usage = _usage_of_pod(pod)
         if not quota.scopes:  # A quota with pod scopes doesn't count claims.
             usage += _usage_of_own_claims(pod)
+            _note_claims_of_extended_resources(pod, quota, usage)
         charged = {name: milli for name, milli in usage.items() if name in quota.hard}
         if charged.keys() - quota.used.keys():
             pod.caveats.add(Assumed.QUOTA_WITHOUT_STATUS)
         pod.quota_charges[quota.key] = charged
 
 
+def quota_key_of(device_class: str) -> str:
+    return f"{device_class}.deviceclass.resource.k8s.io/devices"
+
+
 def usage_of_claim(spec: ClaimSpec) -> QuotaUsage:
-    usage = QuotaUsage({"count/resourceclaims.resource.k8s.io": ONE})
+    usage = QuotaUsage({CLAIM_COUNT: ONE})
     for alternatives in spec.requests:
         at_worst = QuotaUsage()
         for alternative in alternatives:
-            name = f"{alternative.device_class}.deviceclass.resource.k8s.io/devices"
+            name = quota_key_of(alternative.device_class)
             at_worst |= QuotaUsage({name: ONE * (alternative.count or MOST_DEVICES_IN_A_CLAIM)})
         usage += at_worst
     return usage
@@ -84,6 +94,16 @@ def _usage_of_own_claims(pod: AdmissionRequest) -> QuotaUsage:
     for volume in pod.own_volumes:
         usage += usage_of_volume(volume, pod.cluster)
     return usage
+
+
+def _note_claims_of_extended_resources(
+    pod: AdmissionRequest, quota: ResourceQuota, usage: QuotaUsage
+) -> None:
+    """Whether a claim counts as its class's extended resource depends on Kubernetes' version."""
+    for device_class in pod.cluster.all(DEVICE_CLASSES).values():
+        for resource in (device_class.extended_resource, IMPLICIT_CLASS + device_class.name):
+            if usage[quota_key_of(device_class.name)] and f"requests.{resource}" in quota.hard:
+                pod.caveats.add(Unchecked.QUOTA_OF_RESOURCE, resource=resource)
 
 
 def _check_that_resources_are_set(pod: AdmissionRequest, quota: ResourceQuota) -> None:

@@ -200,14 +200,17 @@ def _keeps_constraints(
         others = (
             choice.candidate for choice in claim_request.chosen if constraint.covers(choice.request)
         )
-        must_match = bool(constraint.match_attribute)
-        if own is None or any((_attribute(other, name) == own) != must_match for other in others):
+        theirs = [_attribute(other, name) for other in others]
+        if constraint.match_attribute and not own.intersection(*theirs):
+            return False
+        if not own or (not constraint.match_attribute and any(own & values for values in theirs)):
             return False
     return True
 
 
-def _attribute(candidate: IndexedDevice, qualified_name: str) -> Attribute | None:
-    return candidate.device.attributes.get(unqualified(qualified_name, candidate.id.driver))
+def _attribute(candidate: IndexedDevice, qualified_name: str) -> set[Attribute]:
+    found = candidate.device.attributes.get(unqualified(qualified_name, candidate.id.driver))
+    return found.values() if found else set()
 
 
 def _allocated(claim: ResourceClaim, chosen: list[_Choice], node: Node) -> ResourceClaim:

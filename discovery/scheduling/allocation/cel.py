@@ -78,7 +78,7 @@ class CelSelector:
 
     def _evaluate(self, driver: str, device: Device) -> bool:
         attributes = {name: _value(attribute) for name, attribute in device.attributes.items()}
-        capacity = {name: quantity_of(units * 1000) for name, units in device.capacity.items()}
+        capacity = {name: quantity_of(milli) for name, milli in device.capacity.items()}
         described = {
             "driver": driver,
             "attributes": self._by_domain(attributes, driver),
@@ -108,6 +108,10 @@ def load_library() -> None:
 
 
 def _value(attribute: Attribute) -> object:
+    if listed := attribute.strings or attribute.ints or attribute.bools:
+        return list(listed)
+    if attribute.versions:
+        return [_value(Attribute(version=text)) for text in attribute.versions]
     if attribute.version is not None:
         try:
             return semver_of(attribute.version)

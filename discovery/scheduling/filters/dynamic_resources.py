@@ -10,7 +10,7 @@ from nodecensus.discovery.accelerators.node_info import NodeState
 from nodecensus.discovery.causes.caveats import Assumed, Unchecked
 from nodecensus.discovery.causes.facts import ObjectRef
 from nodecensus.discovery.kube.affinity import NodeTerms, reaches
-from nodecensus.discovery.kube.claims import ResourceClaim
+from nodecensus.discovery.kube.claims import MOST_PODS_ON_A_CLAIM, ResourceClaim
 from nodecensus.discovery.kube.device_requests import ClaimSpec, DeviceRequest
 from nodecensus.discovery.kube.kinds import (
     CLAIM_TEMPLATES,
@@ -37,6 +37,7 @@ from nodecensus.discovery.scheduling.rejection import (
 _OUT_OF_REACH = (Rejection(Code.DEVICES, "resourceclaim not available on the node"),)
 _NO_DEVICES = (Rejection(Code.DEVICES, "cannot allocate all claims"),)
 _GAVE_UP = (Rejection(Code.SEARCH_TOO_LONG, "node(s) had too many ways to allocate the claims"),)
+_IN_USE = (Rejection(Code.DEVICES, "resourceclaim in use"),)
 _OWN = ""  # The placeholder key of a claim that is created for each replica.
 
 
@@ -52,7 +53,10 @@ class DynamicResources(Filter):
             self.caveats.add(Assumed.NO_TAINT_RULE)
         self._reach: list[NodeTerms] = []  # The node selectors of the allocated claims.
         self._unallocated = [ResourceClaim(_OWN, (), spec=claim) for claim in replica.own_claims]
+        self._joined: list[str] = []  # The keys of the shared claims that don't list the pod yet.
         for claim in filter(None, map(self._claim_for, dict.fromkeys(replica.spec.claims))):
+            if claim.key != _OWN and replica.stands_for.isdisjoint(claim.pods):
+                self._joined.append(claim.key)
             if claim.is_allocated:
                 self._reach.append(claim.nodes)
             elif claim.key == _OWN or claim not in self._unallocated:
@@ -69,6 +73,8 @@ class DynamicResources(Filter):
         return True
 
     def filter(self, state: NodeState) -> Rejections:
+        if any(len(claim.pods) >= MOST_PODS_ON_A_CLAIM for claim in self._joined_claims()):
+            return _IN_USE
         try:
             if self._allocated(state.node) is None:
                 return _NO_DEVICES
@@ -98,6 +104,12 @@ class DynamicResources(Filter):
                 self._unallocated = [other for other in self._unallocated if other.key != claim.key]
                 self._reach.append(claim.nodes)
             self.trial.allocate(claim, state.node.name)
+        for claim in self._joined_claims():
+            pods = (*claim.pods, self.trial.unused_key(self.replica.namespace))
+            self.trial.allocate(replace(claim, pods=pods), state.node.name)
+
+    def _joined_claims(self) -> list[ResourceClaim]:
+        return list(filter(None, map(self.trial.claim, self._joined)))
 
     def _claim_for(self, named: PodClaim) -> ResourceClaim | None:
         """Return the claim, or a new one from its template. Return None if it could not be read."""

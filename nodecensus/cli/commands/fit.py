@@ -8,11 +8,13 @@ from typing import Any
 import click
 
 from nodecensus.cli import exits
+from nodecensus.cli.clusters import ask_each, exit_if_some_are_unread, show_each
 from nodecensus.cli.job_options import job_options, job_question
 from nodecensus.cli.options import Duration, add_nodes_option
 from nodecensus.cli.output import print_table, show, sorted_table, table_lines
-from nodecensus.cli.reading import Reading, reads_or_asks
+from nodecensus.cli.reading import Reading, reads_or_asks_several
 from nodecensus.discovery.kube.kinds import FOR_USAGE
+from nodecensus.errors import InputError
 from nodecensus.terminal import progress, say, wrapped
 from nodecensus.views.document import caveat_lines
 from nodecensus.views.fit import (
@@ -26,16 +28,23 @@ from nodecensus.views.fit import (
 )
 from nodecensus.views.job_questions import FitQuestion
 from nodecensus.views.questions import RequestContext
+from nodecensus.views.soonest import fit_row, soonest, soonest_headline
 
 _POLL_INTERVAL = 2.0
 _NO_LIMIT = "876000h"
 
 
 @click.command()
-@reads_or_asks
+@reads_or_asks_several
 @job_options
 @click.option("--within", metavar="LABEL", help="Keep all pods to one value of this node label.")
 @add_nodes_option
+@click.option(
+    "--replace",
+    is_flag=True,
+    help="Replace the stored workloads of the same names, as apply would.",
+)
+@click.option("--ever", is_flag=True, help="For CI: exit 1 only if waiting would never help.")
 @click.option("--strict", is_flag=True, help="Exit 3 when the verdict is unknown.")
 @click.option(
     "--wait",
@@ -45,19 +54,42 @@ _NO_LIMIT = "876000h"
     metavar="[=DURATION]",
     help="Watch until it all fits, or for so long.",
 )
-def fit(reading: Reading, strict: bool, wait: float | None, **options: Any) -> None:
+def fit(reading: Reading, strict: bool, ever: bool, wait: float | None, **options: Any) -> None:
     """Show where replicas would fit now.
 
     Exit 1 unless all of them do.
     """
     question = job_question(FitQuestion, reading, **options)
     question.check()
+    if reading.clusters is not None:
+        if wait is not None:
+            raise InputError("--wait watches one cluster, and doesn't go with --clusters")
+        _of_several(reading, question, strict, ever)
+        return
     document = reading.ask(question) if wait is None else _once_it_fits(reading, question, wait)
     show(reading, document, lambda: _print(reading, document))
-    if strict and document.verdict == "unknown":
-        sys.exit(exits.UNKNOWN)
-    if document.placed < document.requested:
-        sys.exit(exits.NO)
+    if code := _exit_code(document, strict, ever):
+        sys.exit(code)
+
+
+def _exit_code(document: FitDocument, strict: bool, ever: bool) -> int:
+    if strict and (document.verdict == "unknown" or (ever and document.starts == "unknown")):
+        return exits.UNKNOWN
+    is_no = document.starts == "never" if ever else document.placed < document.requested
+    return exits.NO if is_no else 0
+
+
+def _of_several(reading: Reading, question: FitQuestion, strict: bool, ever: bool) -> None:
+    answers = ask_each(reading, question)
+    if reading.output in ("table", "wide") and not reading.no_headers:
+        say(*wrapped([soonest_headline(answers)]), "")
+    show_each(
+        reading, answers, lambda _, own, _wide: fit_row(own), "SUMMARY", soonest=soonest(answers)
+    )
+    codes = {_exit_code(own, strict, ever) for own in answers.documents.values()}
+    if 0 not in codes:
+        exit_if_some_are_unread(answers)
+        sys.exit(max(codes))
 
 
 def _once_it_fits(reading: Reading, question: FitQuestion, seconds: float) -> FitDocument:

@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
+from nodecensus.cli.clusters import ask_each, show_each
 from nodecensus.cli.options import device_options
 from nodecensus.cli.output import print_csv, print_data, print_table, show_table, sorted_table
-from nodecensus.cli.reading import Reading, reads_or_asks
+from nodecensus.cli.reading import Reading, reads_or_asks_several
 from nodecensus.errors import InputError
 from nodecensus.terminal import say, table, warn
 from nodecensus.views.document import Table
@@ -19,7 +20,7 @@ TableOf = Callable[[NodesDocument, bool], Table]
 
 
 @click.command()
-@reads_or_asks
+@reads_or_asks_several
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @device_options
 @click.option(
@@ -41,6 +42,11 @@ def nodes(
     def table_of(document: NodesDocument, wide: bool) -> Table:
         return nodes_table(document, keys, not question.no_usage, wide)
 
+    if reading.clusters is not None:
+        if watch:
+            raise InputError("-w watches one cluster, and doesn't go with --clusters")
+        show_each(reading, ask_each(reading, question), lambda _, *rest: table_of(*rest))
+        return
     if watch:
         _watch(reading, question, table_of)
         return
@@ -56,7 +62,7 @@ def nodes(
 
 def _watch(reading: Reading, question: NodesQuestion, table_of: TableOf) -> None:
     if reading.server:
-        raise InputError("-w watches a cluster, not a nodecensus server; its page refreshes itself")
+        raise InputError("-w watches a cluster, not a nodecensus server; its site refreshes itself")
     widths: list[int] = []
     warned: tuple[str, ...] = ()
     changes = node_changes(

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import click
 
+from nodecensus.cli.clusters import ask_each, show_each
 from nodecensus.cli.options import add_nodes_option, lists_pods
 from nodecensus.cli.output import print_with_prose, show
-from nodecensus.cli.reading import Reading, reads_or_asks
+from nodecensus.cli.reading import Reading, reads_or_asks_several
 from nodecensus.errors import InputError
 from nodecensus.views.job_questions import PendingQuestion
 from nodecensus.views.pending import pending_table
@@ -14,12 +15,19 @@ from nodecensus.views.sorting import row_order
 
 
 @click.command()
-@reads_or_asks
+@reads_or_asks_several
 @lists_pods
 @add_nodes_option
 def pending(reading: Reading, namespace: str | None, add_nodes: tuple[str, ...]) -> None:
     """Show the workloads that wait for accelerators."""
-    document, now = reading.ask_with_time(PendingQuestion(namespace=namespace, add_nodes=add_nodes))
+    question = PendingQuestion(namespace=namespace, add_nodes=add_nodes)
+    if reading.clusters is not None:
+        answers = ask_each(reading, question)
+        show_each(
+            reading, answers, lambda name, own, _: pending_table(own, answers.times[name]), "CAUSE"
+        )
+        return
+    document, now = reading.ask_with_time(question)
     if reading.output == "name" and any(row.owner is None for row in document.pending):
         raise InputError("-o name needs a server that runs with --show-names")
     order = row_order(pending_table(document, now), reading.sort_by)

@@ -7,14 +7,15 @@ from dataclasses import replace
 import click
 
 from nodecensus.cli import exits
+from nodecensus.cli.clusters import ask_each, exit_if_some_are_unread, show_each
 from nodecensus.cli.output import print_with_prose, show
-from nodecensus.cli.reading import Reading, reads_or_asks
+from nodecensus.cli.reading import Reading, reads_or_asks_several
 from nodecensus.views.problems import ProblemsQuestion, needs_attention, problems_table
 from nodecensus.views.sorting import row_order
 
 
 @click.command()
-@reads_or_asks
+@reads_or_asks_several
 @click.argument("names", metavar="[NODE]...", nargs=-1)
 @click.option("--exit-code", is_flag=True, help="Exit 1 if there is a problem.")
 def problems(reading: Reading, names: Sequence[str], exit_code: bool) -> None:
@@ -23,6 +24,9 @@ def problems(reading: Reading, names: Sequence[str], exit_code: bool) -> None:
     With names, only on those nodes.
     """
     named = tuple(name.removeprefix("node/") for name in names)
+    if reading.clusters is not None:
+        _of_several(reading, ProblemsQuestion(name=named), exit_code)
+        return
     document = reading.ask(ProblemsQuestion(name=named))
     order = row_order(problems_table(document, wide=True), reading.sort_by)
     document = replace(document, problems=[document.problems[index] for index in order])
@@ -30,3 +34,15 @@ def problems(reading: Reading, names: Sequence[str], exit_code: bool) -> None:
     show(reading, document, lambda: print_with_prose(reading, content, first_prose="PROBLEM"))
     if exit_code and any(map(needs_attention, document.problems)):
         sys.exit(exits.NO)
+
+
+def _of_several(reading: Reading, question: ProblemsQuestion, exit_code: bool) -> None:
+    answers, on_screen = ask_each(reading, question), sys.stdout.isatty()
+    show_each(
+        reading, answers, lambda _, own, wide: problems_table(own, wide or on_screen), "PROBLEM"
+    )
+    if exit_code:
+        found = (problem for own in answers.documents.values() for problem in own.problems)
+        if any(map(needs_attention, found)):
+            sys.exit(exits.NO)
+        exit_if_some_are_unread(answers)

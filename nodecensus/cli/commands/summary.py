@@ -1,20 +1,27 @@
 """`summary`."""
 
+import dataclasses
 import sys
 from typing import Any
 
 import click
+import msgspec
 
 from nodecensus.cli import exits
 from nodecensus.cli.bars import print_with_bars
+from nodecensus.cli.clusters import ask_each, show_each
 from nodecensus.cli.options import add_nodes_option, device_options
 from nodecensus.cli.output import print_table, show, table_lines
-from nodecensus.cli.reading import Reading, reads_or_asks
+from nodecensus.cli.reading import Reading, reads_or_asks_several
+from nodecensus.discovery.basics.spelling import listed
+from nodecensus.errors import InputError
 from nodecensus.terminal import remark, say, wrapped
+from nodecensus.views.family_totals import family_totals, totals_table
 from nodecensus.views.sorting import row_order
 from nodecensus.views.summary import (
     SummaryDocument,
     SummaryQuestion,
+    by_model,
     headroom_notes,
     headroom_table,
     shortfall,
@@ -26,7 +33,7 @@ from nodecensus.views.summary import (
 
 
 @click.command()
-@reads_or_asks
+@reads_or_asks_several
 @device_options
 @click.option(
     "--require",
@@ -46,6 +53,11 @@ from nodecensus.views.summary import (
 def summary(reading: Reading, require: int | None, **flags: Any) -> None:
     """Show total, allocated and available per model."""
     question = SummaryQuestion(**flags)
+    if reading.clusters is not None:
+        if require is not None:
+            raise InputError("--require is about one cluster; to ask where a job fits, use `fit`")
+        _of_several(reading, question)
+        return
     document = reading.ask(question)
     message = None if require is None else shortfall(document, require, question.wanted())
     order = row_order(summary_table(document, wide=True), reading.sort_by)
@@ -54,6 +66,18 @@ def summary(reading: Reading, require: int | None, **flags: Any) -> None:
     if message:
         remark(message)
         sys.exit(exits.NO)
+
+
+def _of_several(reading: Reading, question: SummaryQuestion) -> None:
+    answers = ask_each(reading, msgspec.structs.replace(question, by="family"))
+    totals = family_totals(answers.documents.values())
+    if question.by == "model":
+        documents = {name: by_model(own) for name, own in answers.documents.items()}
+        answers = dataclasses.replace(answers, documents=documents)
+    show_each(reading, answers, lambda _, own, wide: summary_table(own, wide), families=totals)
+    if totals and reading.output in ("table", "wide") and not reading.no_headers:
+        without = f", without {listed(list(answers.errors))}" if answers.errors else ""
+        say("", f"In all{without}:", *table_lines(reading, totals_table(totals)))
 
 
 def _print(reading: Reading, document: SummaryDocument) -> None:

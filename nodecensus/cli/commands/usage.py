@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
+from nodecensus.cli.clusters import ask_each, show_each
 from nodecensus.cli.history import or_device_hours
 from nodecensus.cli.options import device_options, lists_pods
 from nodecensus.cli.output import show_table
-from nodecensus.cli.reading import Reading, reads_or_asks
+from nodecensus.cli.reading import Reading, reads_or_asks_several
 from nodecensus.views.usage import UsageQuestion, usage_table
 
 
@@ -24,7 +25,7 @@ class _Breakdown(click.Choice[str]):
 
 
 @click.command()
-@reads_or_asks
+@reads_or_asks_several
 @device_options
 @lists_pods
 @click.option(
@@ -34,5 +35,9 @@ class _Breakdown(click.Choice[str]):
 def usage(reading: Reading, **flags: Any) -> None:
     """Show the accelerators in use, per model."""
     question = UsageQuestion(**flags)
+    if reading.clusters is not None:
+        answers = ask_each(reading, question)
+        show_each(reading, answers, lambda _, own, wide: usage_table(own, question.by, wide))
+        return
     document = reading.ask(question)
     show_table(reading, document, lambda wide: usage_table(document, question.by, wide))

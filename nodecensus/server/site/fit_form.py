@@ -94,7 +94,7 @@ class FitPage(Page, frozen=True, kw_only=True):
             min_memory=self.min_memory or None,
             kind=cast(UnitKind | None, self.kind or (None if model else "whole")),
             count=_number("Devices per pod", self.count, 1, _MOST_DEVICES),
-            replicas=_number("Pods", self.replicas, 0, MOST_PODS),
+            replicas=_number("Pods", self.replicas, 1, MOST_PODS),
             cpu=_quantity("CPUs per pod", self.cpu, "8 or 500m"),
             memory=_quantity("Memory per pod", self.memory, "64Gi"),
             tolerate=tuple(self.tolerate.replace(",", " ").split()),
@@ -127,7 +127,10 @@ def _of_fields(question: FitQuestion) -> str:
     ]
     replicas = Counted(question.replicas or 0, "pod")
     each = "with" if replicas.number == 1 else "each with"
-    parts = [f"{replicas}, {each} {listed([f'{question.count} {question.wanted()}', *amounts])}"]
+    devices = f"{question.count} {question.wanted()}"
+    if question.count == 1 and not (question.family or question.model):
+        devices = devices.replace("devices", "device")
+    parts = [f"{replicas}, {each} {listed([devices, *amounts])}"]
     if question.tolerate:
         parts.append(f"tolerating {' and '.join(question.tolerate)}")
     if question.selector:

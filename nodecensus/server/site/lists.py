@@ -37,6 +37,8 @@ class NodesPage(ListPage, frozen=True, kw_only=True):
     value: str = ""
 
     def view(self, visit: Visit) -> Paged[Tile]:
+        if self.state in _NODE_STATES and self.state != "faulty":
+            visit.snapshot.discover_usage()  # If that is unknown, say so, and don't list none.
         tiles = filter(self._lists, Fleet(visit.snapshot, visit.context.shows_names).tiles)
         return paged(list(tiles), self.page, _TILES_ON_A_PAGE)
 

@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 
 from nodecensus.discovery.basics.plain_words import in_plain_words
 from nodecensus.discovery.causes.facts import Counted
+from nodecensus.discovery.kube.owners import Owner
 from nodecensus.discovery.reports.startable import POD_SIZES
 from nodecensus.discovery.snapshot import Snapshot
 from nodecensus.server.replies import Reply, reply_of
@@ -22,6 +23,7 @@ from nodecensus.terminal import printable
 from nodecensus.views.document import Age
 from nodecensus.views.fit import how_to_ask_heading, pod_spec_lines
 from nodecensus.views.fleet_map import Devices, DeviceState
+from nodecensus.views.pending import PendingRow
 from nodecensus.views.why import HEADLINES, WHETHER_WAITING_HELPS, obstacles_on
 
 # The CSS and script are inlined, so that each page is one request under any proxy path.
@@ -70,6 +72,11 @@ def _is_about_staleness(warning: str) -> bool:
     return warning.startswith("stale:")
 
 
+def _owner_name(row: PendingRow) -> str:
+    kind, _, name = (row.owner or "").partition("/")
+    return Owner(kind, name, row.owner_group or "").unambiguous
+
+
 def _cells(devices: Devices) -> list[DeviceState]:
     scale = min(MOST_CELLS_IN_A_ROW / (devices.total() or 1), 1)
     return [state for state, count in devices.items() for _ in range(max(int(count * scale), 1))]
@@ -104,6 +111,7 @@ _environment.filters |= {
     "verbatim": escape,  # For a text area, which must give back the line breaks and tabs as well.
     "obstacles": obstacles_on,
     "fields": asdict,
+    "owner_name": _owner_name,
 }
 _environment.tests["stale"] = _is_about_staleness
 # Compile the templates at import, so that the workers inherit them.
@@ -131,6 +139,7 @@ def render(
         trouble=in_plain_words(problem[:_LONGEST_PROBLEM]),
         time=snapshot.time - stale if snapshot and snapshot.time else None,
         stale=stale,
+        has_snapshot=snapshot is not None,
         warnings=[text for text in dict.fromkeys(warnings) if not _is_about_staleness(text)],
         suggestions=page.suggestions(snapshot) if snapshot else (),
     )

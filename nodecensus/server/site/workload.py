@@ -46,6 +46,10 @@ class WorkloadPage(Page, frozen=True, kw_only=True):
         if not self.name:
             return None
         name, namespace, namesakes = self.name, self.namespace or "default", []
+        visit.snapshot.discover_usage()  # Without the pods, we can't say that a name is wrong.
+        first, slash, rest = name.partition("/")
+        if slash and not self.namespace and exactly_named(visit.snapshot, first, rest):
+            namespace, name = first, rest  # As the search box takes it.
         if "/" not in name:  # People type their Job's name, where kubectl would mean a pod's.
             named = exactly_named(visit.snapshot, namespace, name)
             if not named:
@@ -53,7 +57,7 @@ class WorkloadPage(Page, frozen=True, kw_only=True):
                     f"nothing unfinished is named {name} in the namespace {namespace}; "
                     "the name must be exact"
                 )
-            name, namesakes = str(named[0]), named[1:]
+            name, namesakes = named[0].unambiguous, named[1:]
         question, plan = WhyQuestion(name=name, namespace=namespace), None
         question.check()
         why = question.answer(visit.snapshot, visit.context)

@@ -288,6 +288,7 @@ def test_the_config_files_causes(code):
 def test_every_code_has_a_case_and_a_row_in_the_manual():
     codes, of_nodes = set(map(str, CauseCode)), [case[1] for case in FOUND.values()]
     elsewhere = "not-judged", "nodes-unseen", "queue-preempts", "too-many-for-queue"
+    elsewhere += "missing-namespace", "on-not-ready-node"
     assert codes == {*CASES, *ONLY_IN_FIT, *of_nodes, *elsewhere}
     rows = re.findall(
         r"^\| `([a-z-]+)` \| [^|]+ \| [^|]+ \|$", (ROOT / "docs/causes.md").read_text(), re.M

@@ -7,7 +7,7 @@ const byId = (id) => document.getElementById(id);
 const live = [...document.querySelectorAll("[data-live]")];
 // What the server last sent for each live element. The element itself changes as it is used.
 const received = new Map(live.map((element) => [element.id, element.innerHTML]));
-const gistOf = (page) => ["gist", "placements"].map((id) => page.getElementById(id)?.textContent);
+const gistOf = (page) => ["gist", "alternatives", "placements"].map((id) => page.getElementById(id)?.textContent);
 const firstGist = gistOf(document).join();
 const pasted = byId("manifest")?.elements.manifest.defaultValue;
 let heardAt = new Date();
@@ -29,7 +29,7 @@ function showLocalTimes(element) {
 }
 
 async function fetchPage() {
-  const options = { signal: AbortSignal.timeout(PATIENCE_MS) };
+  const options = { headers: { Accept: "text/html" }, signal: AbortSignal.timeout(PATIENCE_MS) };
   if (pasted) {
     options.method = "POST";
     options.body = new URLSearchParams({ manifest: pasted, namespace: byId("manifest").elements.namespace.defaultValue });
@@ -102,9 +102,13 @@ byId("forms")?.addEventListener("input", () => {
 });
 // After Back, a browser puts back what was typed later, beside the answer to the earlier question.
 window.addEventListener("pageshow", () => {
-  isEdited = false;
-  setTimeout(() => document.querySelectorAll("#forms form").forEach((form) => form.reset()));
-  markOutdated("");
+  if (!byId("gist")) return;
+  setTimeout(() => {
+    byId("fields").reset();
+    const manifest = byId("manifest").elements.manifest;
+    isEdited = manifest.value !== manifest.defaultValue;
+    markOutdated(isEdited ? "you have changed the question." : "");
+  });
 });
 document.addEventListener("visibilitychange", refresh);
 showLocalTimes(document);

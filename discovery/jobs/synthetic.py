@@ -1,0 +1,133 @@
+"""Admission of a synthetic pod, which asks for a model or a family and not for a resource."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from nodecensus.discovery.accelerators.node_info import NodeState
+from nodecensus.discovery.accelerators.offer import Offer
+from nodecensus.discovery.basics.frozen import FrozenDict
+from nodecensus.discovery.causes.caveats import Caveats, Unchecked
+from nodecensus.discovery.causes.phrases import Words
+from nodecensus.discovery.cluster_state import ClusterState
+from nodecensus.discovery.jobs.kueue_workloads import local_queue_of
+from nodecensus.discovery.kube.cluster import Cluster
+from nodecensus.discovery.kube.device_requests import DeviceRequest
+from nodecensus.discovery.kube.kinds import DEVICE_CLASSES, LIMIT_RANGES, QUOTAS
+from nodecensus.discovery.kube.pod_requests import Container, Resources
+from nodecensus.discovery.kube.pod_spec import WirePodSpec, slim_pod_spec
+from nodecensus.discovery.kube.quantity import format_amount, is_extended
+from nodecensus.discovery.scheduling.admission import admit, priority
+from nodecensus.discovery.scheduling.admission.request import AdmissionRequest
+from nodecensus.discovery.scheduling.admission.resource_quota import quota_key_of
+from nodecensus.discovery.scheduling.allocation.allocator import Allocator, SearchTooLongError
+from nodecensus.discovery.scheduling.allocation.device_index import DeviceIndex, IndexedDevice
+from nodecensus.discovery.scheduling.pod_info import Devices, PodInfo
+from nodecensus.discovery.scheduling.rejection import Refusal, RefusedError, UnschedulableError
+from nodecensus.discovery.scheduling.trial import Trial
+
+
+def admitted_synthetic_pod(
+    state: ClusterState, replica: PodInfo, namespace: str | None, caveats: Caveats
+) -> tuple[PodInfo, Refusal | None]:
+    """Return the pod after admission. With no namespace, only the default PriorityClass applies."""
+    if namespace is None:
+        pod = AdmissionRequest(WirePodSpec(), state.default_namespace, state.cluster, caveats)
+        priority.resolve(pod)
+        default = slim_pod_spec(pod.spec, {})
+        ranked = replace(replica.spec, priority=default.priority, may_preempt=default.may_preempt)
+        return replace(replica, spec=ranked, namespace=state.default_namespace), None
+    if local_queue_of(state.cluster, namespace, {}):
+        caveats.add(Unchecked.KUEUE, why=Words.NEEDS_A_MANIFEST())
+    assert replica.devices is not None
+    limits = {name: format_amount(name, amount) for name, amount in replica.spec.requests.items()}
+    pod, refusal = _admitted(state.cluster, namespace, limits, caveats)
+    admitted = slim_pod_spec(pod.spec, {})
+    spec = replace(
+        admitted,
+        # A LimitRange's default number of devices gives way to the number that is asked for.
+        requests=FrozenDict(
+            {name: amount for name, amount in admitted.requests.items() if not is_extended(name)}
+        ),
+        tolerations=replica.spec.tolerations,
+        node_selector=admitted.node_selector + replica.spec.node_selector,
+    )
+    return replace(
+        replica,
+        spec=spec,
+        devices=replace(replica.devices, classes=_limited_classes(state, replica.devices, pod)),
+        namespace=namespace,
+        tenant=namespace,
+        tenant_pool=state.config.tenant(namespace).pool(),
+        quota_charges={
+            quota: {name: milli for name, milli in charges.items() if not is_extended(name)}
+            for quota, charges in pod.quota_charges.items()
+        },
+    ), refusal or _refusal_of_devices(state, replica.devices, namespace, caveats)
+
+
+def _admitted(
+    cluster: Cluster, namespace: str, limits: dict[str, str], caveats: Caveats
+) -> tuple[AdmissionRequest, Refusal | None]:
+    spec = WirePodSpec(containers=[Container(resources=Resources(limits=limits))])
+    pod = AdmissionRequest(spec, namespace, cluster, caveats, is_synthetic=True)
+    try:
+        admit(pod)
+    except RefusedError as error:
+        return pod, error.refusal
+    return pod, None
+
+
+def _wanted_offers(state: ClusterState, devices: Devices) -> Iterable[tuple[NodeState, Offer]]:
+    """Return one offer of each model that the pod could get, with its node."""
+    return {
+        (offer.model, offer.resource): (node, offer)
+        for node in state.selected.values()
+        for offer in node.offers
+        if devices.wanted.takes(offer.model, node.info.accelerators[offer.model])
+    }.values()
+
+
+def _refusal_of_devices(
+    state: ClusterState, devices: Devices, namespace: str, caveats: Caveats
+) -> Refusal | None:
+    """Try each resource by which the pod could ask for its devices against the LimitRanges."""
+    if not state.cluster.in_namespace(LIMIT_RANGES, namespace):
+        return None
+    refusals = [
+        _admitted(state.cluster, namespace, {offer.resource: str(devices.count)}, Caveats())[1]
+        for _, offer in _wanted_offers(state, devices)
+    ]
+    if any(refusals) and not all(refusals):
+        feature = "the LimitRange, which allows so many of only some of these devices"
+        caveats.add(Unchecked.POD_FEATURE, feature=feature)
+    return refusals[0] if refusals and all(refusals) else None
+
+
+def _limited_classes(
+    state: ClusterState, devices: Devices, pod: AdmissionRequest
+) -> FrozenDict[str, tuple[str, ...]]:
+    """Return, by model, the DeviceClasses that select it and that the namespace has a quota on."""
+    cluster = state.cluster
+    keys = (key for quota in pod.quota_charges for key in cluster.all(QUOTAS)[quota].hard)
+    suffix = quota_key_of("")
+    names = sorted({key.removesuffix(suffix) for key in keys if key.endswith(suffix)})
+    if not names:
+        return FrozenDict()
+    trial, classes = Trial(state), {}
+    allocator = Allocator(trial, pod.caveats)
+
+    def selects_device(name: str, device: IndexedDevice) -> bool:
+        if name not in cluster.all(DEVICE_CLASSES):
+            return name == device.id.driver  # A driver's main class usually has its name.
+        try:
+            return allocator.selects(DeviceRequest(name, name), device)
+        except (UnschedulableError, SearchTooLongError):
+            return False
+
+    for node, offer in _wanted_offers(state, devices):
+        if offer.dra and offer.dra.units and offer.resource == offer.dra.driver:
+            for device in trial.derived(DeviceIndex).reached_from(node.node):
+                if device.id == offer.dra.units[0].device:
+                    classes[offer.model] = tuple(n for n in names if selects_device(n, device))
+    return FrozenDict(classes)

@@ -1,0 +1,43 @@
+"""The exit codes of `fit` in CI, and the namespace that `--url` judges a manifest in."""
+
+import json
+import os
+
+import pytest
+
+from nodecensus.sandbox.processes import free_port
+from tests.support.builders import gpu_node, gpu_pod
+from tests.support.commands import nodecensus
+from tests.support.objects import with_spec
+from tests.support.server import serving_objects
+
+
+@pytest.mark.parametrize(
+    ("gpus", "spec", "flags", "code"),
+    [
+        (8, {}, [], 1),
+        (8, {}, ["--ever"], 0),
+        (9, {}, ["--ever"], 1),
+        (1, {"schedulerName": "other"}, ["--ever"], 0),
+        (1, {"schedulerName": "other"}, ["--ever", "--strict"], 3),
+    ],
+)
+def test_ever(tmp_path, gpus, spec, flags, code):
+    (tmp_path / "cluster").write_text(json.dumps([gpu_node("n"), gpu_pod("p", "n")]))
+    job = json.dumps(with_spec(gpu_pod("new", "", gpus), **spec)).encode()
+    assert nodecensus("fit", "--pod=-", "-f", tmp_path / "cluster", *flags, stdin=job).code == code
+
+
+@pytest.mark.parametrize(("own", "judged_in"), [("", "team"), ("other", "other")])
+def test_a_server_is_told_the_contexts_namespace(tmp_path, own, judged_in):
+    kubeconfig = {
+        "current-context": "c",
+        "contexts": [{"name": "c", "context": {"cluster": "c", "namespace": "team"}}],
+        "clusters": [{"name": "c", "cluster": {"server": f"https://127.0.0.1:{free_port()}"}}],
+    }
+    (tmp_path / "kubeconfig").write_text(json.dumps(kubeconfig))
+    environment = os.environ | {"KUBECONFIG": str(tmp_path / "kubeconfig")}
+    job = json.dumps(gpu_pod("new", "", 1, own)).encode()
+    with serving_objects(tmp_path, [gpu_node("n"), gpu_pod("p", "n")]) as server:
+        result = nodecensus("fit", "--pod=-", "--url", server.url, stdin=job, env=environment)
+    assert f"in the namespace {judged_in}." in result.out

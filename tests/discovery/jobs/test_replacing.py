@@ -1,0 +1,180 @@
+"""`fit --replace`, on two nodes of four GPUs."""
+
+import pytest
+
+from tests.support import objects as make
+from tests.support.builders import GPU, snapshot_of
+from tests.support.crowds import owned
+from tests.support.objects import with_metadata
+from tests.support.placing import wanted, zoned
+
+RECREATE = {"strategy": {"type": "Recreate"}}
+
+
+def pace(surge, unavailable):
+    return {"strategy": {"rollingUpdate": {"maxSurge": surge, "maxUnavailable": unavailable}}}
+
+
+def version(image, replicas, gpus, kind="Deployment", **spec):
+    pod = wanted({GPU: str(gpus)})
+    pod["spec"]["containers"][0]["image"] = image
+    return make.workload(kind, pod, replicas, **spec)
+
+
+def running(nodes, gpus, kind="Deployment", **spec):
+    """Return the stored workload `new`, with a pod on each of these nodes."""
+    maker, app = ("ReplicaSet", "new-h") if kind == "Deployment" else (kind, "new")
+    pods = [
+        owned(f"new-{number}", node, gpus, kind=maker, app=app) for number, node in enumerate(nodes)
+    ]
+    labels = {"app": "new", "pod-template-hash": "h"}
+    return [
+        version("old", len(nodes), gpus, kind, **spec),
+        *(with_metadata(pod, labels=labels) for pod in pods),
+    ]
+
+
+def quota(hard, used):
+    return make.quota({f"requests.{GPU}": str(hard)}, {f"requests.{GPU}": str(used)})
+
+
+OTHERS = owned("other", "b", 4)
+# The cluster, the file, and then the pods placed, `starts` and the first cause.
+CASES = {
+    "nothing of that name runs": ([], version("new", 2, 4), 2, "now", None),
+    "the same again": (running("ab", 4), version("old", 2, 4), 2, "now", None),
+    "more of the same": (running("aab", 2), version("old", 4, 2), 4, "now", None),
+    "too many of the same": (running("aab", 2), version("old", 5, 2), 4, "never", "too-many-pods"),
+    "those that stay are not moved to make room": (
+        [*running("ab", 2), owned("x", "a", 1), owned("y", "b", 1)],
+        version("old", 3, 2),
+        2,
+        "later",
+        "no-free-devices",
+    ),
+    "fewer of the same": (running("ab", 4), version("old", 1, 4), 1, "now", None),
+    "a surge that has room": (running("a", 4), version("new", 1, 4), 1, "now", None),
+    "a surge that waits for others": (
+        [*running("a", 4), OTHERS],
+        version("new", 1, 4),
+        0,
+        "later",
+        "rollout",
+    ),
+    "a surge that never has room": (running("ab", 4), version("new", 2, 4), 0, "never", "rollout"),
+    "a quarter of four may be unavailable": (
+        running("aabb", 2),
+        version("new", 4, 2),
+        4,
+        "now",
+        None,
+    ),
+    "one may be unavailable": (
+        running("ab", 4),
+        version("new", 2, 4, **pace(0, 1)),
+        2,
+        "now",
+        None,
+    ),
+    "the stored strategy stays": (
+        running("ab", 4, **RECREATE),
+        version("new", 2, 4),
+        2,
+        "now",
+        None,
+    ),
+    "Recreate": (running("ab", 4), version("new", 2, 4, **RECREATE), 2, "now", None),
+    "larger pods get part of the way": (
+        running("aabb", 1),
+        version("new", 4, 2, **pace(1, 0)),
+        2,
+        "never",
+        "rollout",
+    ),
+    "a StatefulSet replaces in place": (
+        running("ab", 4, "StatefulSet"),
+        version("new", 2, 4, "StatefulSet"),
+        2,
+        "now",
+        None,
+    ),
+    "a Job is made anew": (running("ab", 4, "Job"), version("new", 2, 4, "Job"), 2, "now", None),
+    "old pods give their quota back": (
+        [*running("a", 4), quota(4, 4)],
+        version("new", 1, 4, **RECREATE),
+        1,
+        "now",
+        None,
+    ),
+    "a surge needs quota": (
+        [*running("a", 4), quota(4, 4)],
+        version("new", 1, 4),
+        0,
+        "never",
+        "quota-too-small",
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("cluster", "manifest", "placed", "starts", "cause"), CASES.values(), ids=CASES
+)
+def test_cases(cluster, manifest, placed, starts, cause):
+    fit = snapshot_of(*zoned("a b", 4), *cluster).fit(pod=manifest, replace=True)
+    requested = manifest["spec"].get("replicas") or manifest["spec"]["parallelism"]
+    assert (fit.requested, fit.placed, fit.starts) == (requested, placed, starts)
+    assert (fit.verdict, next((found.code for found in fit.causes), None)) == (
+        "no" if cause else "yes",
+        cause,
+    )
+    assert [(part.requested, part.placed) for part in fit.workloads] == [(requested, placed)]
+
+
+def test_without_the_flag_it_says_that_the_workload_runs():
+    snapshot = snapshot_of(*zoned("a b", 4), *running("a", 4))
+    assert "--replace" in str(snapshot.fit(pod=version("new", 1, 4)).assumed)
+    assert "--replace" not in str(
+        snapshot.fit(pod=with_metadata(version("new", 1, 4), name="ne")).assumed
+    )
+
+
+def test_a_file_without_replicas_keeps_their_number():
+    manifest = version("new", 1, 2, **RECREATE)
+    del manifest["spec"]["replicas"]
+    snapshot = snapshot_of(*zoned("a b", 4), *running("aab", 2))
+    assert [snapshot.fit(pod=manifest, replace=True, replicas=n).requested for n in (None, 4)] == [
+        3,
+        4,
+    ]
+
+
+def test_an_outcome_that_depends_on_which_old_pods_go_is_unknown():
+    snapshot = snapshot_of(*zoned("a b", 4), *running("aaaabbbb", 1))
+    fit = snapshot.fit(pod=version("new", 2, 4, **pace(1, 0)), replace=True, replicas=2)
+    assert (fit.verdict, "which old pods" in str(fit.unchecked)) == ("unknown", True)
+
+
+def test_a_statefulsets_new_pod_is_bound_to_its_old_volume():
+    claims = {
+        "volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": make.volume_request()}]
+    }
+    disk = (
+        make.volume("disk", on=(make.HOST, "a")),
+        make.volume_claim("data-new-0", volumeName="disk"),
+    )
+    cluster = (
+        *running("a", 1, "StatefulSet", **claims),
+        *disk,
+        make.storage_class(),
+        owned("x", "a", 1),
+    )
+    fit = snapshot_of(*zoned("a b", 4), *cluster).fit(
+        pod=version("new", 1, 4, "StatefulSet", **claims), replace=True
+    )
+    assert fit.verdict == "no"
+
+
+def test_a_queue_makes_a_yes_unknown():
+    manifest = with_metadata(version("new", 1, 4), labels={"kueue.x-k8s.io/queue-name": "team"})
+    fit = snapshot_of(*zoned("a b", 4), *running("a", 4)).fit(pod=manifest, replace=True)
+    assert (fit.verdict, fit.placed) == ("unknown", 1)
