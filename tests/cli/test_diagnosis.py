@@ -34,6 +34,7 @@ def test_the_json_has_the_fixed_names(ask):
         "starts",
         "requests",
         "reported",
+        "owner_group",
     }
     assert (row["starts"], row["requests"], row["causes"]) == (
         "later",

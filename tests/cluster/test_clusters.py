@@ -87,6 +87,6 @@ def test_fit_says_where_it_starts_soonest(ask):
 
 def test_a_cluster_that_is_not_read_is_no_success_for_a_gate(ask):
     assert ask("problems", "--exit-code").code == 2
-    assert "did you mean" in ask("nodes", clusters="down,sandbx").error
+    assert "the nearest is sandbox" in ask("nodes", clusters="down,sandbx").error
     assert "doesn't go with -f" in ask("nodes", "-f", "saved.json").error
     assert "single commas" in ask("nodes", clusters="").error

@@ -50,7 +50,7 @@ def settle(admin, workload, path):
     [container], seen = workload["spec"]["template"]["spec"]["containers"], []
 
     def outcome():
-        pods, stored = admin.get(PODS)["items"], admin.get(path)
+        pods, stored = admin.get(f"{PODS}?labelSelector=app%3Dnew")["items"], admin.get(path)
         new = [pod for pod in pods if pod["spec"]["containers"][0]["image"] == container["image"]]
         if stored["status"].get("observedGeneration") != stored["metadata"]["generation"]:
             return None
@@ -62,7 +62,7 @@ def settle(admin, workload, path):
         # The scheduler backs off for a second or more before it tries a pod again.
         return "no" if is_at_rest and seen[-25:] == [seen[-1]] * 25 else None
 
-    return wait_for(outcome, "the rollout", 90, every=0.1)
+    return wait_for(outcome, "the rollout", 45, every=0.1)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

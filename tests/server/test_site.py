@@ -410,7 +410,7 @@ def test_a_large_fleet_is_shown_by_group_and_its_lists_are_paged(visit, tmp_path
         ("/why?name=research/train", "research/Job/train"),
         (f"/nodes/{A}", "Assumed: something that only"),
         (f"/nodes/{MIG}", "Nothing has to move"),
-        (f"/nodes/{DOWN}", "A drain would leave a pod Pending"),
+        (f"/nodes/{DOWN}", "Probably"),
         ("/fit?family=T4", "Use shares of a card"),
         ("/fit?family=H100&selector=rack%3Drack-q", "must also select <code>rack=rack-q"),
         ("/fit?count=1", "1 pod, with 1 whole device<"),

@@ -122,7 +122,7 @@ def test_a_share_of_an_unknown_card(resource, verdict):
 
 def test_it_says_what_ran_out():
     fit = snapshot_of(gpu_node("n")).fit(family="H100", cpu=20, replicas=4)
-    assert (fit.placed, "short of CPU" in fit.causes[0].message) == (2, True)
+    assert (fit.placed, "20 CPUs" in fit.causes[0].message) == (2, True)
 
 
 def test_devices_of_unknown_memory_make_a_no_unknown():

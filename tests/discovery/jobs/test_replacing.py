@@ -149,8 +149,9 @@ def test_a_file_without_replicas_keeps_their_number():
 
 
 def test_an_outcome_that_depends_on_which_old_pods_go_is_unknown():
-    snapshot = snapshot_of(*zoned("a b", 4), *running("aaaabbbb", 1))
-    fit = snapshot.fit(pod=version("new", 2, 4, **pace(1, 0)), replace=True, replicas=2)
+    """Two old pods may go. The new pod fits only if they are on one node."""
+    snapshot = snapshot_of(*zoned("a b", 4), *running("aabb", 2))
+    fit = snapshot.fit(pod=version("new", 2, 4, **pace(1, 0)), replace=True)
     assert (fit.verdict, "which old pods" in str(fit.unchecked)) == ("unknown", True)
 
 
