@@ -181,18 +181,30 @@ class _Rollout:
         if change.workload.kind.name == "StatefulSet":  # It goes from the highest ordinal down.
             return self._roll(_oldest_first(change, old), pod_sets[::-1], pace)
         # A ReplicaSet first removes pods from the nodes that have the most, and then by age or
-        # by chance. So we also try the other extreme, in which one node is emptied at a time.
-        by_node, ranks = sorted(old, key=lambda pod: pod.node or ""), Counter[str | None]()
-        rank_of = {}
+        # by chance. So we try a bad order, in which those that make no room for new pods go
+        # first, and a good one, in which the nodes that the new pods need are emptied in turn.
+        needed = self._nodes_in_the_end(old, pod_sets)
+        ranks, rank_of = Counter[str | None](), {}
         for pod in _oldest_first(change, old):
             rank_of[pod.key] = ranks[pod.node] = ranks[pod.node] + 1
-        other = _Rollout(self.trial.fork(), Caveats())
-        other._old_pod_sets, kept_before = self._old_pod_sets, len(self.kept)
-        other._roll(by_node, pod_sets, pace)
-        rest = self._roll(sorted(old, key=lambda pod: rank_of[pod.key]), pod_sets, pace)
+        bad = sorted(old, key=lambda pod: (rank_of[pod.key], pod.node not in needed))
+        good = sorted(old, key=lambda pod: (pod.node in needed, pod.node or ""))
+        other, kept_before = self._fork(), len(self.kept)
+        other._roll(good, pod_sets, pace)
+        rest = self._roll(bad, pod_sets, pace)
         if bool(other.kept) != (len(self.kept) > kept_before):
             self._caveats.add(EitherWay.ORDER_OF_OLD_PODS, workload=name)
         return rest
+
+    def _fork(self) -> "_Rollout":
+        other = _Rollout(self.trial.fork(), Caveats())
+        other._old_pod_sets = self._old_pod_sets
+        return other
+
+    def _nodes_in_the_end(self, old: list[Pod], pod_sets: list[PodSet]) -> set[str]:
+        emptied = self._fork()
+        emptied._remove(old)
+        return set(place_job(PodSets(emptied.trial, pod_sets, Caveats())).pods_by_node())
 
     def _roll(self, old: list[Pod], pod_sets: list[PodSet], pace: Roll) -> list[PodSet]:
         """The last of the old pods goes first."""

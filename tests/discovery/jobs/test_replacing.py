@@ -148,10 +148,12 @@ def test_a_file_without_replicas_keeps_their_number():
     ]
 
 
-def test_an_outcome_that_depends_on_which_old_pods_go_is_unknown():
-    """Two old pods may go. The new pod fits only if they are on one node."""
-    snapshot = snapshot_of(*zoned("a b", 4), *running("aabb", 2))
-    fit = snapshot.fit(pod=version("new", 2, 4, **pace(1, 0)), replace=True)
+@pytest.mark.parametrize("node", "ab")
+def test_an_outcome_that_depends_on_which_old_pods_go_is_unknown(node):
+    """One old pod may go. The new pods fit only if it is the one on the node that they select."""
+    manifest = version("new", 2, 2, **pace(0, 1))
+    manifest["spec"]["template"]["spec"]["nodeSelector"] = {make.HOST: node}
+    fit = snapshot_of(*zoned("a b", 4), *running("ab", 4)).fit(pod=manifest, replace=True)
     assert (fit.verdict, "which old pods" in str(fit.unchecked)) == ("unknown", True)
 
 
