@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from statistics import median
 
 from bench.diagnosis import asking
 from bench.meters import run_command, seconds
@@ -46,7 +47,7 @@ def kueue(stage: Stage, report: Report, rounds: int) -> None:
     """Time the whole of `pending`, before and after Kueue's queues fill with suspended Jobs."""
     admin, waiting = stage.admin, stage.nodes
     pending = [*NODECENSUS, "pending", "-ojson", f"--kubeconfig={stage.sandbox.kubeconfig}"]
-    before = min(run_command(pending)[0] for _ in range(min(rounds, 3)))
+    before = median(run_command(pending)[0] for _ in range(min(rounds, 3)))
     admin.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": _NAMESPACE}})
     with installed(admin, *FOR_KUEUE):
         in_parallel(admin.create, [resource_flavor("gpu"), *_full_queues()])
