@@ -181,8 +181,4 @@ def _free_devices(outcome: Outcome, pod_set: PodSet, asked: Amount) -> Phrase:
         buckets[Words.IN_PIECES, str(max(pieces))] = sum(pieces)
     largest_first = sorted(buckets.items(), key=lambda bucket: (-bucket[1], bucket[0][0].value))
     parts = tuple(words(count=count, of=of) for (words, of), count in largest_first)
-    return (
-        Words.FREE(total=buckets.total(), parts=Joined(" + ", parts))
-        if parts
-        else Words.NONE_FREE()
-    )
+    return Words.FREE(total=buckets.total(), parts=parts) if parts else Words.NONE_FREE()

@@ -155,7 +155,7 @@ spec:
               app.kubernetes.io/instance: nodecensus
       containers:
         - name: nodecensus
-          image: "nodecensus:0.1.0"
+          image: "nodecensus:0.2.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false

@@ -1,6 +1,6 @@
 apiVersion: v2
 name: nodecensus
 description: Labels nodes from their accelerator capacity, and reports their inventory
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.30.0-0" # For ValidatingAdmissionPolicy.

@@ -13,35 +13,48 @@ from nodecensus.terminal import warn
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-# Each is the function of that name, in the module of that name in `commands/`.
-_SUMMARIES = {
-    "completion": "Print a shell's completion script.",
-    "demo": "Show the main job on a throwaway, real control plane.",
-    "dump": "Save the cluster, as JSON that -f takes.",
-    "explain": "Show why a node has each label, model and count.",
-    "fit": "Show where replicas would fit now.",
-    "labels": "Show the label changes that are due.",
-    "make-room": "Show the fewest pods to move so that a job fits.",
-    "nodes": "Show the accelerators on each node.",
-    "pending": "Show the workloads that wait for accelerators.",
-    "problems": "Show what is out of order on the accelerator nodes.",
-    "queues": "Show the quota of each of Kueue's queues, and its use.",
-    "repl": "Open a Python prompt on the cache.",
-    "run": "Run the controller, which keeps every node's labels right.",
-    "serve": "Serve these answers over HTTP, with a site.",
-    "summary": "Show total, allocated and available per model.",
-    "tenants": "Show each tenant's pool, quota and use.",
-    "usage": "Show the accelerators in use, per model.",
-    "version": "Show the version.",
-    "why": "Show why a pod or workload is not running.",
+# Each command is the function of that name, in the module of that name in `commands/`.
+COMMANDS_BY_TASK = {
+    "Label the nodes": {
+        "labels": "Show the label changes that are due, or make them once.",
+        "run": "Run the controller, which keeps every node's labels right.",
+        "explain": "Show why a node has each label, model and count.",
+    },
+    "See what the cluster has": {
+        "summary": "Show total, allocated and available per model.",
+        "nodes": "Show the accelerators on each node.",
+        "usage": "Show the accelerators in use, or the device-hours of a period.",
+        "queues": "Show the quota of each of Kueue's queues, and its use.",
+        "tenants": "Show each tenant's pool, quota and use.",
+    },
+    "Get a job running": {
+        "why": "Show why a pod or workload is not running.",
+        "pending": "Show the workloads that wait for accelerators.",
+        "fit": "Check whether a job would run, before you submit it.",
+    },
+    "Look after the nodes": {
+        "problems": "Show what is out of order on the accelerator nodes.",
+        "make-room": "Plan which pods to move, for a job or to empty a node.",
+    },
+    "Share and debug": {
+        "serve": "Serve these answers over HTTP, with a site.",
+        "dump": "Save the cluster, as JSON that -f takes.",
+        "repl": "Open a Python prompt on the cache.",
+    },
+    "Other commands": {
+        "demo": "Show labels and stuck jobs on a throwaway, real control plane.",
+        "completion": "Print a shell's completion script.",
+        "version": "Show the version.",
+    },
 }
+_SUMMARIES = {name: text for group in COMMANDS_BY_TASK.values() for name, text in group.items()}
 
 
 class _LazyGroup(click.Group):
     """Imports a command when it is used. Help and completion list them from their summaries."""
 
     def list_commands(self, context: click.Context) -> list[str]:
-        return list(_SUMMARIES)
+        return sorted(_SUMMARIES)
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         if name not in _SUMMARIES:
@@ -51,13 +64,20 @@ class _LazyGroup(click.Group):
         return command
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(_SUMMARIES.items()))
+        width = max(map(len, _SUMMARIES))
+        for task, commands in COMMANDS_BY_TASK.items():
+            with formatter.section(task):
+                formatter.write_dl([(name.ljust(width), text) for name, text in commands.items()])
+
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        """Put the commands first, since they are what a newcomer looks for."""
+        self.format_commands(context, formatter)
+        click.Command.format_options(self, context, formatter)
 
     def shell_complete(self, context: click.Context, incomplete: str) -> list["CompletionItem"]:
         from click.shell_completion import CompletionItem
 
-        names = [name for name in _SUMMARIES if name.startswith(incomplete)]
+        names = [name for name in self.list_commands(context) if name.startswith(incomplete)]
         options = click.Command.shell_complete(self, context, incomplete)
         return [CompletionItem(name, help=_SUMMARIES[name]) for name in names] + options
 
@@ -82,10 +102,11 @@ class _LazyGroup(click.Group):
 @connection_options
 @click.option("--url", metavar="URL", help="A nodecensus server to ask.")
 @click.option("--request-timeout", metavar="DURATION", help="How long to wait for each request.")
-@click.option("-n", "--namespace", metavar="NAME", help="As the command's own.")
+@click.option("-n", "--namespace", metavar="NAME", help="The namespace, for a command that takes one.")
 @click.pass_context
 def cli(context: click.Context, /, **early_flags: Any) -> None:
-    """Label Kubernetes nodes from their accelerator capacity, and report their inventory.
+    """Label Kubernetes nodes from their accelerator capacity, count what they have, and say why a
+    job doesn't run.
 
     Exit 0 is success, 1 a "no" answer, and 2 an error.
     """

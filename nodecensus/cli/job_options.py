@@ -18,23 +18,23 @@ Q = TypeVar("Q", bound=OfAJob[Document])
 
 job_options = together(
     device_options,
-    click.option("--pod", type=click.Path(allow_dash=True), help="A file of workloads."),
+    click.option("--pod", type=click.Path(allow_dash=True), help="A file of manifests, or - for standard input."),
     click.option("--model", metavar="MODEL", help="The model that each replica needs."),
     click.option(
-        "--count", type=click.IntRange(1), metavar="N", help="How many of it.  [default: 1]"
+        "--count", type=click.IntRange(1), metavar="N", help="How many devices each replica needs.  [default: 1]"
     ),
-    click.option("--cpu", metavar="QUANTITY", help="The CPU that such a replica needs."),
-    click.option("--memory", metavar="QUANTITY", help="The memory that such a replica needs."),
+    click.option("--cpu", metavar="QUANTITY", help="The CPU that each replica needs."),
+    click.option("--memory", metavar="QUANTITY", help="The memory that each replica needs."),
     click.option(
         "--tolerate",
         multiple=True,
         metavar="KEY[=VALUE][:EFFECT]",
-        help="A taint that such a replica tolerates. Repeatable.",
+        help="A taint that each replica tolerates. Repeatable.",
     ),
     click.option(
-        "--replicas", type=click.IntRange(0), metavar="R", help="[default: the file's number, or 1]"
+        "--replicas", type=click.IntRange(0), metavar="R", help="How many replicas.  [default: the file's number, or 1]"
     ),
-    click.option("-n", "--namespace", metavar="NAME", help="Its quotas, limits and pool apply."),
+    click.option("-n", "--namespace", metavar="NAME", help="Judge the job in this namespace, under its quotas."),
     click.option(
         "--extended-resource-toleration",
         type=bool,

@@ -65,7 +65,7 @@ timeout_option = click.option(
     help="How long to wait for each request; 0 is without limit.",
 )
 config_option = click.option(
-    "--config", "config_file", type=click.Path(), help="Label rules, accelerators and tenants."
+    "--config", "config_file", type=click.Path(), help="The config file, with label rules and more."
 )
 files_option = click.option(
     "-f",
@@ -81,20 +81,24 @@ service_options = together(
         "--watch-timeout",
         type=Duration(shortest=1),
         default="45s",
+        show_default=True,
         help="How long one watch lasts. A silent connection is noticed a tenth later.",
     ),
     click.option(
         "--relist-period",
         type=Duration(shortest=1),
         default="30m",
+        show_default=True,
         help="How often to list afresh, for changes that no watch reports.",
     ),
     click.option(
         "--log-level",
         type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
         default="info",
+        show_default=True,
+        help="The least severe level to log.",
     ),
-    click.option("--log-format", type=click.Choice(["text", "json"]), default="text"),
+    click.option("--log-format", type=click.Choice(["text", "json"]), default="text", show_default=True, help="The form of each log line."),
 )
 patch_options = together(
     switch(
@@ -108,7 +112,7 @@ patch_options = together(
         default=20,
         show_default=True,
         metavar="N",
-        help="Patches a second.",
+        help="The most patches to send in a second.",
     ),
     click.option(
         "--patch-burst",
@@ -116,7 +120,7 @@ patch_options = together(
         default=30,
         show_default=True,
         metavar="N",
-        help="Patches that may go at once after a rest.",
+        help="How many patches may go at once after a rest.",
     ),
 )
 device_options = together(
@@ -136,7 +140,7 @@ def lists_pods(command: Command) -> Command:
     """Give a command -n and -A, as `namespace`. As in kubectl, -A wins."""
 
     @click.option("-n", "--namespace", metavar="NAME", help="Only this namespace's pods.")
-    @click.option("-A", "--all-namespaces", is_flag=True, help="All, which is the default.")
+    @click.option("-A", "--all-namespaces", is_flag=True, help="Every namespace, which is the default.")
     @functools.wraps(command)
     def with_namespace(
         *arguments: Any, namespace: str | None, all_namespaces: bool, **options: Any

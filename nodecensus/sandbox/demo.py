@@ -1,4 +1,4 @@
-"""The main job, shown on a throwaway control plane with the real controller."""
+"""Labeling and diagnosis, shown on a throwaway control plane with the real controller."""
 
 import os
 import shlex
@@ -40,7 +40,8 @@ def run_demo(keep: bool) -> None:
         _show_labeling(sandbox)
         _show_heartbeats(sandbox)
         _show_inventory(sandbox)
-        _show_a_stuck_job(sandbox)
+        _show_stuck_jobs(sandbox)
+        _carry_out_a_plan(sandbox)
         if keep:
             _keep(sandbox)
     say("", "The sandbox is gone.")
@@ -139,21 +140,26 @@ def _show_inventory(sandbox: Sandbox) -> None:
     _show(sandbox, "nodes")
 
 
-def _show_a_stuck_job(sandbox: Sandbox) -> None:
-    admin = sandbox.admin
-    say("", "6. The fleet grows. A job asks for 8 GPUs, and stays Pending beside many free ones.")
-    fleet.add_fleet(admin)
-    fleet.submit(admin, "train", {fleet.GPU: "8", "cpu": "32"})
-    _show(sandbox, "summary")
-    _show(sandbox, "why", "job/train", "-n", "research")
-    _show(sandbox, "make-room", "job/train", "-n", "research")
+def _show_stuck_jobs(sandbox: Sandbox) -> None:
+    fleet.add_fleet(sandbox.admin)
+    fleet.submit(sandbox.admin, "train", {fleet.GPU: "8", "cpu": "32"})
+    add_troubles(sandbox.admin)
+    say("", "6. The fleet grows, and six jobs get stuck for six different reasons.")
+    say(*wrapped([f"   {MADE_BY_HAND}"]))
+    _show(sandbox, "pending")
+    for job in ("sweep", "evaluate", "train"):
+        _show(sandbox, "why", f"job/{job}", "-n", "research")
 
-    say("", "7. The plan is carried out.")
+
+def _carry_out_a_plan(sandbox: Sandbox) -> None:
+    admin = sandbox.admin
+    say("", "7. The demo follows the plan of `nodecensus make-room job/train -n research`.")
     with connect(sandbox.kubeconfig) as discovery:
         plan = discovery.snapshot().make_room("job/train", "research")
     carry_out(admin, plan)
     node = wait_for(lambda: fleet.pods_of(admin, "train")[0]["spec"].get("nodeName"), "the job")
-    say(f"   the scheduler has bound the job to {node}")
+    moved = ", ".join(move.pod for move in plan.moves)
+    say(f"   it has moved {moved}, and the scheduler has bound the job to {node}")
 
 
 def _show(sandbox: Sandbox, *arguments: str) -> None:
@@ -173,13 +179,11 @@ def _show(sandbox: Sandbox, *arguments: str) -> None:
 
 def _keep(sandbox: Sandbox) -> None:
     fleet.submit(sandbox.admin, "finetune", {fleet.GPU: "8", "cpu": "32"})
-    add_troubles(sandbox.admin)
     address, nodecensus = f"127.0.0.1:{free_port()}", shlex.join(_NODECENSUS)
     places = f"--kubeconfig={sandbox.kubeconfig}", f"--bind-address={address}"
     _start_and_sync(sandbox, "serve", *places, "--show-names")
     say(
         "",
-        *wrapped([MADE_BY_HAND]),
         f"The site is at http://{address}/",
         "The sandbox stays up until Ctrl-C. In another terminal:",
         f"  export KUBECONFIG={shlex.quote(str(sandbox.kubeconfig))}",

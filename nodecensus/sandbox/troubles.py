@@ -16,8 +16,8 @@ from nodecensus.sandbox.queue_manifests import (
 )
 
 MADE_BY_HAND = (
-    "No Kueue, Karpenter or kubelet runs here, so the demo has written by hand their queues, "
-    "Workloads and NodePool, and the status of the nodes and of two failing pods."
+    "No Kueue, Karpenter or kubelet runs here, so the demo has made by hand what they would write: "
+    "the queues and their Workloads, a NodePool, the nodes, and the status of two failing pods."
 )
 _BROKEN_NODE = "gke-ml-prod-a100-pool-7d41c9e2-x4kq"
 _A100 = {"cloud.google.com/gke-accelerator": "nvidia-tesla-a100"}

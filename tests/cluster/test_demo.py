@@ -71,14 +71,20 @@ def browse(url):
         expect(page.locator("#how")).to_contain_text("nvidia-l4")
 
 
-def test_the_demo_shows_the_main_job_and_can_be_kept(demo):
+def test_the_demo_shows_labels_and_stuck_jobs_and_can_be_kept(demo):
     process, folder = demo
     shown = read_until(process, "--repl-socket")
     assert "from 0 to 1 pod, on gpu-1" in shown
     assert "shows 0 patches" in shown
     assert re.search(r"gpu-1 +NVIDIA-H100-80GB-HBM3 +whole +8 +6 +2", shown)
-    assert "Move batch/tokenize-0, and it fits on h100-5." in shown
-    assert "bound the job to h100-5" in shown
+    verdicts = dict(re.findall(r"^\w+ +Job/(\w+) +\d+ +\w+ +(\w+)", shown, re.M))
+    assert verdicts == {
+        **{"sweep": "gated", "thesis": "refused", "giant": "never"},
+        **{"train": "move", "render": "scaling", "evaluate": "broken"},
+    }
+    assert re.findall(r"^\$ nodecensus why .*\n(\w+):", shown, re.M) == ["Gated", "Broken", "Move"]
+    assert "made by hand" in shown
+    assert "moved batch/tokenize-0, and the scheduler has bound the job to h100-5" in shown
     assert "warning" not in shown
     assert len(processes_using(folder)) == 6
     url = re.search(r"The site is at (\S+)", shown)[1]

@@ -119,4 +119,4 @@ def test_a_move_is_told_without_the_pod(tmp_path):
     ]
     with serving_objects(tmp_path, [*cluster, waiting("moves", 8)]) as server:
         [row] = server.api("pending")["pending"]
-    assert "8 free = 8 in pieces of at most 4. Moving 1 pod would make room on a" in row["summary"]
+    assert "8 on nodes with at most 4 free. Moving 1 pod would make room on a" in row["summary"]

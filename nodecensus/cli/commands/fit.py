@@ -42,7 +42,7 @@ _NO_LIMIT = "876000h"
 @click.option(
     "--replace",
     is_flag=True,
-    help="Replace the stored workloads of the same names, as apply would.",
+    help="Judge the file as an update of the running workloads of the same names.",
 )
 @click.option("--ever", is_flag=True, help="For CI: exit 1 only if waiting would never help.")
 @click.option("--strict", is_flag=True, help="Exit 3 when the verdict is unknown.")
@@ -55,9 +55,10 @@ _NO_LIMIT = "876000h"
     help="Watch until it all fits, or for so long.",
 )
 def fit(reading: Reading, strict: bool, ever: bool, wait: float | None, **options: Any) -> None:
-    """Show where replicas would fit now.
+    """Check whether a job would run, before you submit it.
 
-    Exit 1 unless all of them do.
+    Give a manifest with --pod, or describe one replica with --family or --model. It creates
+    nothing, and exits 1 unless all the pods fit now.
     """
     question = job_question(FitQuestion, reading, **options)
     question.check()

@@ -23,7 +23,7 @@ from nodecensus.views.labels import due_plans, labels_document, labels_table, pl
 @click.option("--apply", is_flag=True, help="Make the changes.")
 @click.option("--prune", is_flag=True, help="Take every managed label off, as when uninstalling.")
 @click.option("--dry-run", is_flag=True, help="Only show what --apply or --prune would do.")
-@click.option("--exit-code", is_flag=True, help="Exit 1 if any change is due.")
+@click.option("--exit-code", is_flag=True, help="Exit 1 if any change is due or held.")
 @patch_options
 def labels(
     reading: Reading,
@@ -35,7 +35,7 @@ def labels(
     patch_qps: float,
     patch_burst: int,
 ) -> None:
-    """Show the label changes that are due.
+    """Show the label changes that are due, or make them once.
 
     Nothing is written without --apply or --prune.
     """

@@ -24,7 +24,7 @@ from nodecensus.views.make_room import PlanDocument, blocked_table, moves_table
 @click.option("--node-selector", metavar="SELECTOR", help="Empty the nodes with these labels.")
 @job_options
 def make_room(reading: Reading, **options: Any) -> None:
-    """Show the fewest pods to move so that a job fits.
+    """Plan which pods to move, for a job or to empty a node.
 
     It changes nothing, and prints the steps as commands to review. Exit 1 unless it is possible.
     """

@@ -43,12 +43,13 @@ from nodecensus.views.summary import (
 )
 @click.option("--model", metavar="MODEL", help="Only this model.")
 @click.option(
-    "--by", type=click.Choice(["model", "family"]), default="model", help="What a row is."
+    "--by", type=click.Choice(["model", "family"]), default="model", help="Give a row to each model, or to each family of chips."
 )
 @click.option(
-    "--cpu", metavar="QUANTITY", help="A typical pod's.  [default: the median of those that run]"
+    "--cpu", metavar="QUANTITY", help="Free devices on a node with less spare CPU count as stranded.  "
+    "[default: the median request of the running pods]"
 )
-@click.option("--memory", metavar="QUANTITY", help="A typical pod's.  [default: the same]")
+@click.option("--memory", metavar="QUANTITY", help="As --cpu, for memory.")
 @add_nodes_option
 def summary(reading: Reading, require: int | None, **flags: Any) -> None:
     """Show total, allocated and available per model."""

@@ -29,11 +29,11 @@ class _Breakdown(click.Choice[str]):
 @device_options
 @lists_pods
 @click.option(
-    "--by", type=_Breakdown(), help="Break it down. A pod without the label has its namespace's."
+    "--by", type=_Breakdown(), help="Break it down. A pod that lacks the label counts under its namespace's."
 )
 @or_device_hours
 def usage(reading: Reading, **flags: Any) -> None:
-    """Show the accelerators in use, per model."""
+    """Show the accelerators in use, or the device-hours of a period."""
     question = UsageQuestion(**flags)
     if reading.clusters is not None:
         answers = ask_each(reading, question)

@@ -70,7 +70,8 @@ def test_the_free_devices_are_accounted_for_and_the_nearest_nodes_come_first():
     ]
     answer = why(waiting(cpu=8), TAINTED, *pods)
     assert (
-        "11 free = 4 behind taints + 4 on nodes short of CPU + 3 in pieces of at most 3."
+        "The cluster has 11 free that it can't use: "
+        "4 behind taints, 4 on nodes short of CPU and 3 on nodes with at most 3 free."
         in answer.summary
     )
     assert [(each.node, each.lacks, each.in_the_way) for each in answer.nearest] == [
