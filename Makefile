@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo lint check test soak bench manifests image-test lock clean
+.PHONY: demo lint check test soak bench docs manifests image-test lock clean
 
 demo: $(VENV)/.sandbox
 	$(BIN)/nodecensus demo $(ARGS)
@@ -26,6 +26,9 @@ soak: $(VENV)/.dev
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m bench $(ARGS)
+
+docs: $(VENV)/.dev
+	$(BIN)/python -m tests.support.manual
 
 manifests: $(VENV)/.dev
 	$(BIN)/python -m tests.support.chart > k8s/base/nodecensus.yaml

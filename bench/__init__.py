@@ -1,1 +1,1 @@
-"""The benchmark; docs/performance.md describes its method."""
+"""The benchmark; docs/how-it-works/performance.md describes its method."""

@@ -41,13 +41,18 @@ def say(*lines: str) -> None:
 
 
 def wrapped(lines: Iterable[str]) -> Iterator[str]:
-    """Fold prose to a terminal's width, between words only. A pipe gets whole lines."""
+    """Fold prose to a terminal's width, between words only. A pipe gets whole lines.
+
+    A command that ends a line is kept whole, so that it can be copied.
+    """
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for line in map(printable, lines):
         hanging = " " * (len(line) - len(line.lstrip()) + 2)
-        yield from textwrap.wrap(
-            line, width, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False
-        ) or [""]
+        glued = _COMMAND.sub(lambda command: command[0].replace(" ", _GLUE), line)
+        folded = textwrap.wrap(
+            glued, width, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False
+        )
+        yield from [part.replace(_GLUE, " ") for part in folded] or [""]
 
 
 def remark(text: str) -> None:

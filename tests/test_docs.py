@@ -1,7 +1,8 @@
 import doctest
-import os
 import re
 import shlex
+import subprocess
+import tomllib
 
 import click
 import pytest
@@ -11,7 +12,8 @@ from nodecensus.cli import cli
 from nodecensus.discovery.config import Config
 from nodecensus.sources.files.settings import load_config
 from tests.support.cases import ROOT
-from tests.support.commands import nodecensus
+from tests.support.chart import helm
+from tests.support.manual import UNWRITTEN, with_output, with_tables
 from tests.support.pages import PAGES, blocks, every_block
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -19,10 +21,36 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 @every_block("console")
 def test_commands_print_what_is_shown(block):
-    for example in re.split(r"^\$ nodecensus ", block, flags=re.M)[1:]:
-        command, _, shown = example.partition("\n")
-        result = nodecensus(*shlex.split(command), cwd=ROOT, env=os.environ | {"COLUMNS": "100"})
-        assert result.out + result.err == shown
+    assert with_output(block) == block
+
+
+@every_page
+def test_the_generated_tables_are_current(page):
+    """`make docs` mends a failure."""
+    text = page.read_text()
+    assert with_tables(text) == text
+    assert UNWRITTEN not in text
+
+
+@every_block("sh")
+def test_shell_examples_have_valid_flags_and_values(block):
+    """`tests/cluster/test_docs.py` also runs the guides' examples."""
+    for line in block.replace("\\\n", "").splitlines():
+        match shlex.split(line, comments=True):
+            case ["nodecensus", name, *arguments]:
+                assert cli.get_command(click.Context(cli), name).make_context(name, arguments)
+            case ["helm", "install" | "upgrade", *arguments]:
+                flags = [each for each in arguments if each != "--reuse-values"]
+                assert subprocess.check_output([helm(), "template", *flags], cwd=ROOT)
+            case ["make", target, *_]:
+                assert f"\n{target}:" in (ROOT / "Makefile").read_text()
+
+
+def test_excerpts_are_in_the_files_that_they_name():
+    manual = "".join(page.read_text() for page in PAGES)
+    excerpts = re.findall(r"^```yaml (\S+)\n(.*?)^```", manual, re.M | re.S)
+    assert excerpts
+    assert [path for path, text in excerpts if text not in (ROOT / path).read_text()] == []
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "pycon")], ids=str)
@@ -47,11 +75,14 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
-def test_every_flag_is_in_the_manual():
-    manual = "".join(page.read_text() for page in PAGES)
-    documented = set(re.findall(r"(?<![\w-])--?[A-Za-z][-a-z]*", manual))
-    context = click.Context(cli)
-    commands = (cli.get_command(context, name) for name in cli.list_commands(context))
-    options = [each.opts for command in commands for each in command.params]
-    flags = [names for names in options if names[0].startswith("-")]
-    assert [names for names in flags if documented.isdisjoint(names)] == []
+def test_the_readme_links_to_every_page():
+    linked = re.findall(r"\]\((docs/[^)#]*)", (ROOT / "README.md").read_text())
+    assert set(PAGES[1:]) <= {ROOT / path for path in linked}
+
+
+def test_the_chart_and_the_manual_have_the_packages_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    chart = yaml.safe_load((ROOT / "k8s/chart/Chart.yaml").read_text())
+    assert (chart["version"], chart["appVersion"]) == (version, version)
+    assert f"nodecensus:{version}" in (ROOT / "docs/install.md").read_text()
+    assert f" to {version}\n" in (ROOT / "docs/upgrading.md").read_text()

@@ -20,7 +20,7 @@ labeler:
 # hold secrets.
 trackUsage: false
 
-# The config file; see docs/configuration.md.
+# The config file; see docs/reference/configuration.md.
 config: {}
 
 # Confines the service account to its own label keys. Without it, the permission to patch nodes is also
@@ -32,7 +32,7 @@ admissionPolicy:
 extraArgs: []
 env: []
 
-# Empty takes the sizes in docs/performance.md, which hold up to 5,000 nodes and, with trackUsage,
+# Empty takes the sizes in docs/how-it-works/performance.md, which hold up to 5,000 nodes and, with trackUsage,
 # 150,000 pods.
 resources: {}
 
@@ -42,8 +42,8 @@ tolerations: []
 priorityClassName: ""
 podAnnotations: {}
 
-# A read-only page and API, with a service account of its own; see docs/server.md. It takes image,
-# config, env, nodeSelector, tolerations and priorityClassName from above.
+# A read-only site and API, with a service account of its own; see docs/reference/server.md. It takes
+# image, config, env, nodeSelector, tolerations and priorityClassName from above.
 server:
   enabled: false
   # It has no login, so every caller would see the names of all pods, workloads and namespaces.
@@ -52,7 +52,7 @@ server:
   usageLabel: ""
   replicas: 1
   extraArgs: []
-  # Empty takes the sizes in docs/performance.md.
+  # Empty takes the sizes in docs/how-it-works/performance.md.
   resources: {}
   podAnnotations: {}
   ingress:
@@ -70,7 +70,7 @@ server:
     # of this namespace.
     from: []
 
-# See docs/metrics.md.
+# See docs/reference/metrics.md.
 monitoring:
   # On the PodMonitor and the PrometheusRule, for a Prometheus that selects them by label.
   labels: {}

@@ -95,7 +95,7 @@ def test_every_query_has_an_answer_and_counts_no_device_twice(admin, query):
     assert shown["Whole devices, by namespace"] == [3]
     assert shown["Pods that can start, by family and size"] == [0, 2, 5, 12]
 
-    hours, keda = map(answer, blocks(ROOT / "docs/metrics.md", "promql"))
+    hours, keda = map(answer, blocks(ROOT / "docs/reference/metrics.md", "promql"))
     assert hours[0] > 0
     assert keda == [3]  # One runs, and two more of four GPUs can start.
 
@@ -104,6 +104,6 @@ def test_the_manual_lists_exactly_the_metrics_that_are_served(services):
     controller, server = services
     text = controller.get("/metrics")[1] + server.get("/metrics").data.decode()
     served = set(re.findall(r"^# TYPE (nodecensus_\w+)", text, re.M))
-    listed = set(re.findall(r"nodecensus_\w+", (ROOT / "docs/metrics.md").read_text()))
+    listed = set(re.findall(r"nodecensus_\w+", (ROOT / "docs/reference/metrics.md").read_text()))
     assert {name for name in served if not name.endswith("_created")} == listed
     assert controller.metric("namespace_accelerators_in_use", namespace="default") == 3

@@ -21,7 +21,6 @@ from tests.support.autoscalers import (
     unscheduled,
 )
 from tests.support.builders import GPU, claim, gpu_node, resource_slice, snapshot_of
-from tests.support.cases import ROOT
 from tests.support.crowds import owned
 from tests.support.objects import HOST, ZONE, with_metadata, with_spec
 from tests.support.placing import running, wanted, zoned
@@ -285,15 +284,11 @@ def test_the_config_files_causes(code):
     assert text in fit.causes[0].message
 
 
-def test_every_code_has_a_case_and_a_row_in_the_manual():
+def test_every_code_has_a_case():
     codes, of_nodes = set(map(str, CauseCode)), [case[1] for case in FOUND.values()]
     elsewhere = "not-judged", "nodes-unseen", "queue-preempts", "too-many-for-queue"
     elsewhere += "missing-namespace", "on-not-ready-node"
     assert codes == {*CASES, *ONLY_IN_FIT, *of_nodes, *elsewhere}
-    rows = re.findall(
-        r"^\| `([a-z-]+)` \| [^|]+ \| [^|]+ \|$", (ROOT / "docs/causes.md").read_text(), re.M
-    )
-    assert codes <= set(rows)
 
 
 @pytest.mark.parametrize(

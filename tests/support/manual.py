@@ -1,0 +1,119 @@
+"""Brings the generated parts of the manual up to date. `make docs` runs it."""
+
+import os
+import pty
+import re
+import shlex
+import subprocess
+import tty
+from collections import defaultdict
+from contextlib import suppress
+
+import click
+
+from nodecensus.cli import COMMANDS_BY_TASK, cli
+from nodecensus.discovery.causes.codes import CauseCode
+from tests.support.cases import ROOT
+from tests.support.commands import NODECENSUS
+from tests.support.pages import PAGES
+
+UNWRITTEN = "WRITE ITS MEANING HERE"
+_SHARED = 4  # A flag that so many commands take is listed once, and not under each of them.
+
+
+def with_output(block):
+    """Return a `console` block with what its commands print on a terminal of 100 columns."""
+    shown, code = "", None
+    for command in re.findall(r"^\$ (.*)", block, re.M):
+        if command == "echo $?":
+            output = f"{code}\n"
+        else:
+            output, code = _on_a_terminal(shlex.split(command.removeprefix("nodecensus ")))
+        shown += f"$ {command}\n{output}"
+    return shown
+
+
+def _on_a_terminal(arguments):
+    screen, terminal = pty.openpty()
+    tty.setraw(terminal)
+    env = os.environ | {"COLUMNS": "100", "NO_COLOR": "1", "TERM": "dumb"}
+    with subprocess.Popen(
+        [*NODECENSUS, *arguments], stdout=terminal, stderr=subprocess.PIPE, cwd=ROOT, env=env
+    ) as process:
+        os.close(terminal)
+        output = b""
+        with open(screen, "rb", buffering=0) as reader, suppress(OSError):  # Linux ends with EIO.
+            while chunk := reader.read(4096):
+                output += chunk
+        output += process.stderr.read()
+    return output.decode(), process.returncode
+
+
+def with_tables(text):
+    """Return a page with its tables of flags and of cause codes as the code has them."""
+    meanings = dict(re.findall(r"^\| `([a-z-]+)` \|[^|]*\| ([^|]+) \|[^|]*\|$", text, re.M))
+
+    def generated(match):
+        what, _, stage = match[1].partition(" ")
+        lines = _flags() if what == "flags" else _causes(stage, meanings)
+        return "\n".join([f"<!-- generated: {match[1]} -->", *lines, "", "<!-- end -->"])
+
+    return re.sub(r"<!-- generated: (.*?) -->.*?<!-- end -->", generated, text, flags=re.S)
+
+
+def _table(header, rows):
+    cells = [header, ["---"] * len(header), *rows]
+    return ["", *("| " + " | ".join(c.replace("|", "\\|") for c in row) + " |" for row in cells)]
+
+
+def _causes(stage, meanings):
+    """The meanings are written in the page itself, and are kept."""
+    rows = []
+    for code in (code for code in CauseCode if code.value.stage == stage):
+        remedy = re.sub(r"{\w+:([^}]*)}", r"\1", code.value.remedy or "").replace("{hint}", "")
+        rows.append(
+            [f"`{code}`", f"`{code.value.verdict}`", meanings.get(str(code), UNWRITTEN), remedy]
+        )
+    return _table(["Code", "Verdict", "Meaning", "Remedy"], rows)
+
+
+def _flags():
+    names = [name for group in COMMANDS_BY_TASK.values() for name in group]
+    contexts = {
+        name: click.Context(cli.get_command(click.Context(cli), name), info_name=name)
+        for name in names
+    }
+    takers = defaultdict(list)
+    for name, context in contexts.items():
+        for flag in context.command.params:
+            if isinstance(flag, click.Option) and (record := flag.get_help_record(context)):
+                takers[f"`{record[0]}`", _as_markdown(record[1])].append(name)
+    shared = defaultdict(list)
+    for row, commands in takers.items():
+        if len(commands) >= _SHARED:
+            shared[tuple(commands)].append(row)
+
+    lines = []
+    for name, context in contexts.items():
+        usage = " ".join(["nodecensus", name, *context.command.collect_usage_pieces(context)])
+        lines += ["", f"## {name}", "", f"`{usage}`", "", _as_markdown(context.command.help)]
+        own = [row for row, of in takers.items() if name in of and len(of) < _SHARED]
+        lines += _table(["Flag", "Meaning"], own) if own else []
+    lines += ["", "## Shared flags"]
+    for commands, rows in sorted(shared.items(), key=lambda pair: -len(pair[0])):
+        taken_by = ", ".join(f"`{name}`" for name in commands)
+        lines += ["", f"For {taken_by}:", *_table(["Flag", "Meaning"], rows)]
+    return lines
+
+
+def _as_markdown(text):
+    text = re.sub(r"(?<![\w`-])(?<!get )(--?[a-z][-a-z]*)", r"`\1`", " ".join(text.split()))
+    text = re.sub(r" ?\[x[>=\d]+\]|; x[>=\d]+", "", text)  # click's notation for a range.
+    return re.sub(r"\[default: \(?(.*?)\)?\]", r"Default: \1.", text).replace("<", "&lt;")
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        text = with_tables(page.read_text())
+        console = r"(?<=^```console\n).*?(?=^```)"
+        page.write_text(re.sub(console, lambda m: with_output(m[0]), text, flags=re.M | re.S))
