@@ -1,5 +1,6 @@
 """Plain text for a terminal or a pipe. Whatever comes from a cluster or a file stays text."""
 
+import re
 import shutil
 import sys
 import textwrap
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 from itertools import zip_longest
 
 UNKNOWN = "<unknown>"
+_COMMAND = re.compile("(?<=: )kubectl .*")
+_GLUE = "\0"  # textwrap doesn't break at it, and printable text never has it.
 
 Progress = Callable[[str], None]
 

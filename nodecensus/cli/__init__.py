@@ -102,7 +102,9 @@ class _LazyGroup(click.Group):
 @connection_options
 @click.option("--url", metavar="URL", help="A nodecensus server to ask.")
 @click.option("--request-timeout", metavar="DURATION", help="How long to wait for each request.")
-@click.option("-n", "--namespace", metavar="NAME", help="The namespace, for a command that takes one.")
+@click.option(
+    "-n", "--namespace", metavar="NAME", help="The namespace, for a command that takes one."
+)
 @click.pass_context
 def cli(context: click.Context, /, **early_flags: Any) -> None:
     """Label Kubernetes nodes from their accelerator capacity, count what they have, and say why a

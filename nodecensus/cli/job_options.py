@@ -18,10 +18,17 @@ Q = TypeVar("Q", bound=OfAJob[Document])
 
 job_options = together(
     device_options,
-    click.option("--pod", type=click.Path(allow_dash=True), help="A file of manifests, or - for standard input."),
+    click.option(
+        "--pod",
+        type=click.Path(allow_dash=True),
+        help="A file of manifests, or - for standard input.",
+    ),
     click.option("--model", metavar="MODEL", help="The model that each replica needs."),
     click.option(
-        "--count", type=click.IntRange(1), metavar="N", help="How many devices each replica needs.  [default: 1]"
+        "--count",
+        type=click.IntRange(1),
+        metavar="N",
+        help="How many devices each replica needs.  [default: 1]",
     ),
     click.option("--cpu", metavar="QUANTITY", help="The CPU that each replica needs."),
     click.option("--memory", metavar="QUANTITY", help="The memory that each replica needs."),
@@ -32,9 +39,17 @@ job_options = together(
         help="A taint that each replica tolerates. Repeatable.",
     ),
     click.option(
-        "--replicas", type=click.IntRange(0), metavar="R", help="How many replicas.  [default: the file's number, or 1]"
+        "--replicas",
+        type=click.IntRange(0),
+        metavar="R",
+        help="How many replicas.  [default: the file's number, or 1]",
     ),
-    click.option("-n", "--namespace", metavar="NAME", help="Judge the job in this namespace, under its quotas."),
+    click.option(
+        "-n",
+        "--namespace",
+        metavar="NAME",
+        help="Judge the job in this namespace, under its quotas.",
+    ),
     click.option(
         "--extended-resource-toleration",
         type=bool,

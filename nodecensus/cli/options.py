@@ -98,7 +98,13 @@ service_options = together(
         show_default=True,
         help="The least severe level to log.",
     ),
-    click.option("--log-format", type=click.Choice(["text", "json"]), default="text", show_default=True, help="The form of each log line."),
+    click.option(
+        "--log-format",
+        type=click.Choice(["text", "json"]),
+        default="text",
+        show_default=True,
+        help="The form of each log line.",
+    ),
 )
 patch_options = together(
     switch(
@@ -140,7 +146,9 @@ def lists_pods(command: Command) -> Command:
     """Give a command -n and -A, as `namespace`. As in kubectl, -A wins."""
 
     @click.option("-n", "--namespace", metavar="NAME", help="Only this namespace's pods.")
-    @click.option("-A", "--all-namespaces", is_flag=True, help="Every namespace, which is the default.")
+    @click.option(
+        "-A", "--all-namespaces", is_flag=True, help="Every namespace, which is the default."
+    )
     @functools.wraps(command)
     def with_namespace(
         *arguments: Any, namespace: str | None, all_namespaces: bool, **options: Any

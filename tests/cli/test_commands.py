@@ -1,6 +1,7 @@
 import json
 import os
 import pkgutil
+import re
 import subprocess
 import sys
 
@@ -127,6 +128,7 @@ def test_the_list_of_commands_has_each_ones_own_summary():
     modules = {module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__)}
     assert set(cli.list_commands(context)) == modules
     assert all(cli.get_command(context, name).help.split("\n")[0] in listed for name in modules)
+    assert re.search(r"^Get a job running:\n  why .*^Options:", listed, re.M | re.S)
 
 
 def test_the_label_plan():

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.builders import gpu_node
 from nodecensus.sandbox.binaries import find_programs
 from nodecensus.sandbox.manifests import node
+from tests.support.builders import gpu_node
 from tests.support.cases import ROOT
 from tests.support.pages import blocks, every_block
 from tests.support.server import serving

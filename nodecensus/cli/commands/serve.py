@@ -31,7 +31,11 @@ from nodecensus.sources.files.settings import load_config, load_selector
 @config_option
 @files_option
 @click.option(
-    "--bind-address", default="127.0.0.1:8082", show_default=True, metavar="ADDRESS", help="Where to listen. With no host, as in :8082, it is every interface."
+    "--bind-address",
+    default="127.0.0.1:8082",
+    show_default=True,
+    metavar="ADDRESS",
+    help="Where to listen. With no host, as in :8082, it is every interface.",
 )
 @switch("--show-names", "Show every caller the names of pods, workloads and namespaces.")
 @click.option(

@@ -43,11 +43,16 @@ from nodecensus.views.summary import (
 )
 @click.option("--model", metavar="MODEL", help="Only this model.")
 @click.option(
-    "--by", type=click.Choice(["model", "family"]), default="model", help="Give a row to each model, or to each family of chips."
+    "--by",
+    type=click.Choice(["model", "family"]),
+    default="model",
+    help="Give a row to each model, or to each family of chips.",
 )
 @click.option(
-    "--cpu", metavar="QUANTITY", help="Free devices on a node with less spare CPU count as stranded.  "
-    "[default: the median request of the running pods]"
+    "--cpu",
+    metavar="QUANTITY",
+    help="Free devices on a node with less spare CPU count as stranded.  "
+    "[default: the median request of the running pods]",
 )
 @click.option("--memory", metavar="QUANTITY", help="As --cpu, for memory.")
 @add_nodes_option

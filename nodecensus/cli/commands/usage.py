@@ -29,7 +29,9 @@ class _Breakdown(click.Choice[str]):
 @device_options
 @lists_pods
 @click.option(
-    "--by", type=_Breakdown(), help="Break it down. A pod that lacks the label counts under its namespace's."
+    "--by",
+    type=_Breakdown(),
+    help="Break it down. A pod that lacks the label counts under its namespace's.",
 )
 @or_device_hours
 def usage(reading: Reading, **flags: Any) -> None:

@@ -12,7 +12,9 @@ from nodecensus.views.why import why_lines
 @click.command()
 @reads_or_falls_back
 @click.argument("name", metavar="POD|KIND/NAME")
-@click.option("-n", "--namespace", metavar="NAME", help="The workload's namespace.  [default: the context's]")
+@click.option(
+    "-n", "--namespace", metavar="NAME", help="The workload's namespace.  [default: the context's]"
+)
 def why(reading: Reading, name: str, namespace: str | None) -> None:
     """Show why a pod or workload is not running."""
     document = reading.ask(WhyQuestion(name=name, namespace=namespace))
