@@ -106,7 +106,7 @@ class Undecided(CaveatCode):
 class EitherWay(CaveatCode):
     UNREAD_FIELD = "how {path:a field} changes the pods of {workload:the workload}"
     NAMESPACE_SELECTOR = "a namespaceSelector in a pod's affinity: {why}"
-    ORDER_OF_OLD_PODS = "which old pods of {workload:it} go first, on which its rollout depends"
+    COURSE_OF_UPDATE = "how the update of {workload:it} ends, which depends on {why}"
     ADMISSION_CHECK = "Kueue's admission check {checks}, which may hold it, or get it other nodes"
 
 

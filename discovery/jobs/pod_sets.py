@@ -11,6 +11,7 @@ from nodecensus.discovery.kube.kueue_workloads import QueuedWorkload
 from nodecensus.discovery.kube.pods import Pod
 from nodecensus.discovery.queueing.decision import QueueDecision
 from nodecensus.discovery.scheduling.pod_info import PodInfo
+from nodecensus.discovery.scheduling.quota_tracker import Cost
 from nodecensus.discovery.scheduling.rejection import Refusal
 from nodecensus.discovery.scheduling.trial import Trial
 from nodecensus.discovery.workloads.roles import Lifetime
@@ -43,6 +44,7 @@ class Replacement(msgspec.Struct, frozen=True):
     whole: list[PodSet]  # All the pods that the file asks for.
     settled: Mapping[PodSetRef, Counter[str]]  # Those of them that stay or have a node, by node.
     old_pods: Sequence[Pod]  # Those that a rollout keeps until more new ones run.
+    old_costs: Sequence[Cost]  # What each of those counts against the quotas.
 
     @property
     def placed(self) -> int:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import chain
 from typing import NamedTuple
@@ -9,20 +10,20 @@ from typing import NamedTuple
 from msgspec import field
 
 from nodecensus.discovery.basics.trees import convert
+from nodecensus.discovery.causes.phrases import Words
+from nodecensus.discovery.jobs.template_changes import TemplateChange, template_change
 from nodecensus.discovery.kube.cluster import Cluster
 from nodecensus.discovery.kube.owners import Owner
 from nodecensus.discovery.kube.ownership import owners_of
-from nodecensus.discovery.kube.pod_spec import slim_pod_spec
 from nodecensus.discovery.kube.pods import Pod
-from nodecensus.discovery.kube.quantity import parse_milli
 from nodecensus.discovery.kube.wire import Wire
 from nodecensus.discovery.workloads.client_models import Manifest
-from nodecensus.discovery.workloads.roles import Template
 from nodecensus.discovery.workloads.submission import Workload
 from nodecensus.errors import InputError
 
 _NAME_IN_A_POD = 40  # Controllers shorten a long name, but keep at least so much of it.
 _DEFAULT_PACE = "25%"
+_REVISION = "controller-revision-hash"
 
 
 class Scale(NamedTuple):
@@ -38,9 +39,18 @@ class Recreate(NamedTuple):
 class Roll(NamedTuple):
     surge: int  # How many pods there may be above the number of replicas.
     unavailable: int  # How many of the replicas may be missing.
+    is_lucky: bool = False  # Whether the old pods go in the order that helps the new ones most.
+    extra_old_pods: int = 0  # A Deployment scales up its old ReplicaSet before it rolls.
 
 
 Strategy = Scale | Recreate | Roll
+
+
+class Courses(NamedTuple):
+    """The ways in which an update may go. If they end differently, the verdict is unknown."""
+
+    likely: Strategy
+    others: Sequence[tuple[Strategy, Words]] = ()  # Each with the reason why it is possible.
 
 
 class _Pace(Wire):
@@ -66,52 +76,55 @@ def old_pods_of(cluster: Cluster, workload: Workload) -> list[Pod]:
     return [pod for pod in named if owner in owners_of(cluster, pod)]
 
 
-def strategy_of(workload: Workload, written: Manifest, stored: Manifest, replicas: int) -> Strategy:
-    """`written` and `stored` are the two specs. A field that the file leaves out stays."""
-    kind = workload.kind
+def courses_of(workload: Workload, stored: Manifest, old_pods: Sequence[Pod]) -> Courses:
+    """`stored` is the stored workload's spec. It is empty if that was not read."""
+    kind, written, replicas = workload.kind, workload.written, workload.roles[0].pods
     if kind.group != "apps":
-        return Recreate(is_certain=kind.group in ("", "batch"))
-    if kind.name == "ReplicaSet" or _has_the_same_template(written, stored):
-        return Scale()
+        return Courses(Recreate(is_certain=kind.group in ("", "batch")))
+    change = template_change(written, stored)
+    revisions = {(pod.controller, pod.labels.get(_REVISION)) for pod in old_pods}
+    if kind.name == "ReplicaSet" or (change is TemplateChange.NONE and len(revisions) <= 1):
+        return Courses(Scale())
+
     key = "strategy" if kind.name == "Deployment" else "updateStrategy"
-    strategy = convert(written.get(key) or stored.get(key, {}), _Strategy, f"spec.{key}")
+    likely = _rollout(workload, written.get(key) or stored.get(key, {}), key, old_pods)
+    others: list[tuple[Strategy, Words]] = []
+    if change is TemplateChange.POSSIBLE:
+        others.append((Scale(), Words.WHETHER_IT_CHANGES))
+    if change is TemplateChange.NONE:
+        others.append((Scale(), Words.ROLLOUT_UNDER_WAY))
+    if not written.get(key):
+        other = _rollout(workload, {}, key, old_pods) if stored else Recreate()
+        others.append((other, Words.STRATEGY_LEFT_OUT))
+    if isinstance(likely, Roll) and kind.name == "Deployment":
+        others.append((likely._replace(is_lucky=True), Words.ORDER_OF_OLD_PODS))
+        if old_pods and (extra := replicas - len(old_pods)) > 0:
+            others.append((likely._replace(extra_old_pods=extra), Words.OLD_PODS_GROW))
+    return Courses(likely, [(other, why) for other, why in others if other != likely])
+
+
+def _rollout(workload: Workload, written: Manifest, key: str, old_pods: Sequence[Pod]) -> Strategy:
+    strategy, replicas = convert(written, _Strategy, f"spec.{key}"), workload.roles[0].pods
     pace = strategy.rolling_update
     if strategy.type == "Recreate":
         return Recreate()
-    if kind.name == "Deployment":
+    if workload.kind.name == "Deployment":
         surge = math.ceil(_share_of(replicas, pace.max_surge))
         unavailable = math.floor(_share_of(replicas, pace.max_unavailable or _DEFAULT_PACE))
         return Roll(surge, unavailable or int(not surge))  # Both can't be 0, or nothing would move.
     if strategy.type == "OnDelete" or pace.partition >= replicas:
         return Scale()
-    return Recreate(is_certain=False) if pace.partition else Roll(surge=0, unavailable=1)
+    # A StatefulSet's rollout waits for its pods that are not ready, perhaps for ever.
+    if pace.partition or not all(map(is_serving, old_pods)):
+        return Recreate(is_certain=False)
+    return Roll(surge=0, unavailable=1)
+
+
+def is_serving(pod: Pod) -> bool:
+    return pod.node is not None and pod.is_ready is not False
 
 
 def _share_of(replicas: int, text: str) -> Fraction:
     if not re.fullmatch("[0-9]{1,9}%?", text):
         raise InputError(f"maxSurge and maxUnavailable take a number or a percentage, not {text!r}")
     return Fraction(replicas * int(text[:-1]), 100) if text.endswith("%") else Fraction(int(text))
-
-
-def _has_the_same_template(written: Manifest, stored: Manifest) -> bool:
-    """The API server adds defaults, so the stored template may have more than the written one."""
-    if not _is_part_of(written.get("template"), stored.get("template")):
-        return False
-    new, old = (convert(spec["template"], Template, "spec.template") for spec in (written, stored))
-    specs = [slim_pod_spec(template.spec, {}) for template in (new, old)]
-    return specs[0] == specs[1] and new.metadata.labels == old.metadata.labels
-
-
-def _is_part_of(written: object, stored: object) -> bool:
-    if isinstance(written, dict):
-        has = stored if isinstance(stored, dict) else {}
-        return all(_is_part_of(value, has.get(key)) for key, value in written.items())
-    if isinstance(written, list):
-        items = stored if isinstance(stored, list) else []
-        return len(written) == len(items) and all(map(_is_part_of, written, items))
-    if written == stored or (stored is None and written in ("", "false")):
-        return True
-    try:  # The API server respells quantities, such as 0.5 as 500m.
-        return parse_milli(str(written)) == parse_milli(str(stored))
-    except InputError:
-        return False

@@ -24,6 +24,8 @@ _EVERY_CONTEXT = "all"
 def ask_each(reading: Reading, question: Question[D]) -> ClusterAnswers[D]:
     """Raise ClusterError only if none of them can be read."""
     question.check()
+    if getattr(question, "name", ()):
+        raise InputError("a node's name doesn't go with --clusters; select nodes with -l")
     readings = _readings(reading)
     answered: dict[str, tuple[D, datetime | None]] = {}
     failed: dict[str, BaseException] = {}

@@ -89,4 +89,5 @@ def test_a_cluster_that_is_not_read_is_no_success_for_a_gate(ask):
     assert ask("problems", "--exit-code").code == 2
     assert "the nearest is sandbox" in ask("nodes", clusters="down,sandbx").error
     assert "doesn't go with -f" in ask("nodes", "-f", "saved.json").error
+    assert "select nodes with -l" in ask("problems", "a").error
     assert "single commas" in ask("nodes", clusters="").error

@@ -79,8 +79,12 @@ def test_the_demo_shows_labels_and_stuck_jobs_and_can_be_kept(demo):
     assert re.search(r"gpu-1 +NVIDIA-H100-80GB-HBM3 +whole +8 +6 +2", shown)
     verdicts = dict(re.findall(r"^\w+ +Job/(\w+) +\d+ +\w+ +(\w+)", shown, re.M))
     assert verdicts == {
-        "sweep": "gated", "thesis": "refused", "giant": "never",
-        "train": "move", "render": "scaling", "evaluate": "broken",
+        "sweep": "gated",
+        "thesis": "refused",
+        "giant": "never",
+        "train": "move",
+        "render": "scaling",
+        "evaluate": "broken",
     }
     assert re.findall(r"^\$ nodecensus why .*\n(\w+):", shown, re.M) == ["Gated", "Broken", "Move"]
     assert "made by hand" in shown

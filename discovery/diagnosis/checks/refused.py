@@ -45,6 +45,8 @@ def _refused_pods(inquiry: Inquiry) -> Iterator[Cause]:
     """Yield why new pods are refused. A quota is "too small" if even all of it is not enough."""
     job, placements = inquiry.job, inquiry.outcome.placements
     now, unused = job.trial.quotas.fork(), job.trial.quotas.unused()
+    for cost in job.replacement.old_costs if job.replacement else ():
+        unused.charge(cost)
     new = [pod_set for pod_set in job.pod_sets if pod_set.count and not pod_set.replica.stands_for]
     for pod_set in new:
         placement, replica = placements[pod_set], pod_set.replica

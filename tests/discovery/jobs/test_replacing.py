@@ -38,6 +38,17 @@ def quota(hard, used):
     return make.quota({f"requests.{GPU}": str(hard)}, {f"requests.{GPU}": str(used)})
 
 
+def with_container(workload, **fields):
+    workload["spec"]["template"]["spec"]["containers"][0].update(fields)
+    return workload
+
+
+def with_status(manifest, **status):
+    return manifest | {"status": manifest.get("status", {}) | status}
+
+
+UNREADY = [{"type": "Ready", "status": "False"}]
+DEFAULTS = {"imagePullPolicy": "Always", "terminationMessagePolicy": "File"}
 OTHERS = owned("other", "b", 4)
 # The cluster, the file, and then the pods placed, `starts` and the first cause.
 CASES = {
@@ -76,13 +87,6 @@ CASES = {
         "now",
         None,
     ),
-    "the stored strategy stays": (
-        running("ab", 4, **RECREATE),
-        version("new", 2, 4),
-        2,
-        "now",
-        None,
-    ),
     "Recreate": (running("ab", 4), version("new", 2, 4, **RECREATE), 2, "now", None),
     "larger pods get part of the way": (
         running("aabb", 1),
@@ -105,6 +109,31 @@ CASES = {
         1,
         "now",
         None,
+    ),
+    "old pods that are not ready stay too": (
+        [with_status(each, conditions=UNREADY) for each in running("ab", 4)],
+        version("new", 2, 4),
+        *(0, "never", "rollout"),
+    ),
+    "large old pods fill the quota": (
+        [*running("a", 4), quota(5, 4)],
+        version("new", 1, 2),
+        *(0, "never", "quota-too-small"),
+    ),
+    "a small old pod leaves enough quota": (
+        [*running("a", 1), owned("x", "a", 2), quota(6, 3)],
+        version("new", 1, 4),
+        *(0, "later", "quota-used-up"),
+    ),
+    "a value that looks like a quantity has changed": (
+        [with_container(running("ab", 4)[0], args=["0.0001"]), *running("ab", 4)[1:]],
+        with_container(version("old", 2, 4), args=["0.0005"]),
+        *(0, "never", "rollout"),
+    ),
+    "the stored template has only defaults more": (
+        [with_container(running("ab", 4)[0], **DEFAULTS), *running("ab", 4)[1:]],
+        version("old", 2, 4),
+        *(2, "now", None),
     ),
     "a surge needs quota": (
         [*running("a", 4), quota(4, 4)],
@@ -148,13 +177,66 @@ def test_a_file_without_replicas_keeps_their_number():
     ]
 
 
-@pytest.mark.parametrize("node", "ab")
-def test_an_outcome_that_depends_on_which_old_pods_go_is_unknown(node):
-    """One old pod may go. The new pods fit only if it is the one on the node that they select."""
-    manifest = version("new", 2, 2, **pace(0, 1))
-    manifest["spec"]["template"]["spec"]["nodeSelector"] = {make.HOST: node}
-    fit = snapshot_of(*zoned("a b", 4), *running("ab", 4)).fit(pod=manifest, replace=True)
-    assert (fit.verdict, "which old pods" in str(fit.unchecked)) == ("unknown", True)
+def with_pod_spec(workload, **fields):
+    workload["spec"]["template"]["spec"].update(fields)
+    return workload
+
+
+STORED, *PODS = running("ab", 4)
+NEXT = with_metadata(owned("new-i-0", "", 4, app="new-i"), labels={"pod-template-hash": "i"})
+# The cluster, the file, and what the answer depends on.
+IN_DOUBT = {
+    **{
+        f"only the old pod on {node} makes room": (
+            running("ab", 4),
+            with_pod_spec(version("new", 2, 2, **pace(0, 1)), nodeSelector={make.HOST: node}),
+            "which old pods go first",
+        )
+        for node in "ab"
+    },
+    "a stuck rollout is applied again": (
+        [version("new", 2, 4), *PODS, NEXT],
+        version("new", 2, 4),
+        "under way",
+    ),
+    "the file drops a field": (
+        [with_container(version("old", 2, 4), args=["x"]), *PODS],
+        version("old", 2, 4),
+        "whether the file changes",
+    ),
+    "the file drops the strategy": (
+        running("ab", 4, **RECREATE),
+        version("new", 2, 4),
+        "its strategy",
+    ),
+    "the Deployment was not read": (PODS, version("new", 2, 4), "its strategy"),
+    "more replicas too": (running("a", 4), version("new", 2, 2), "adds first"),
+    "it would preempt": (
+        [STORED, *PODS, make.priority_class("high", 9)],
+        with_pod_spec(version("new", 3, 4), priorityClassName="high"),
+        "preempt",
+    ),
+    "a StatefulSet has a broken pod": (
+        [with_status(each, conditions=UNREADY) for each in running("ab", 4, "StatefulSet")],
+        version("new", 2, 4, "StatefulSet"),
+        "replaces its pods",
+    ),
+}
+
+
+@pytest.mark.parametrize(("cluster", "manifest", "why"), IN_DOUBT.values(), ids=IN_DOUBT)
+def test_an_update_that_may_end_either_way_is_unknown(cluster, manifest, why):
+    fit = snapshot_of(*zoned("a b", 4), *cluster).fit(pod=manifest, replace=True)
+    assert (fit.verdict, fit.starts) == ("unknown", "unknown")
+    assert why in str(fit.unchecked)
+
+
+def test_more_pods_of_the_same_template_are_of_the_running_revision():
+    apart = make.anti_affinity(make.term(make.HOST) | {"matchLabelKeys": ["pod-template-hash"]})
+    stored, pod = running("a", 1)
+    snapshot = snapshot_of(*zoned("a", 4), with_pod_spec(stored, affinity=apart), pod)
+    fit = snapshot.fit(pod=with_pod_spec(version("old", 2, 1), affinity=apart), replace=True)
+    assert (fit.verdict, fit.placed) == ("no", 1)
 
 
 def test_a_statefulsets_new_pod_is_bound_to_its_old_volume():
