@@ -13,7 +13,7 @@ from nodecensus.discovery.health.faults import NOT_READY_TAINTS, STARTUP_TAINTS,
 from nodecensus.discovery.health.hardware import Hardware, is_of_vendor
 from nodecensus.discovery.kube.names import matches
 from nodecensus.discovery.kube.nodes import Node
-from nodecensus.discovery.kube.quantity import parse_units
+from nodecensus.discovery.kube.quantity import is_extended, parse_units
 from nodecensus.discovery.kube.selector import Requirement
 from nodecensus.discovery.scheduling.trial import Trial
 
@@ -43,6 +43,10 @@ def mended(
         allocatable=FrozenDict({**node.allocatable, **units}),
         taints=taints,
     )
+
+
+def has_a_guessed_count(node: Node) -> bool:
+    return any(is_extended(name) and units == ENOUGH for name, units in node.allocatable.items())
 
 
 def _units_of(state: NodeState, hardware: Hardware, table: VendorTable) -> dict[str, str]:

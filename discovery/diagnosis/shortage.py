@@ -7,6 +7,7 @@ from nodecensus.discovery.basics.spelling import nearest
 from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
 from nodecensus.discovery.causes.facts import Amount, Counted, ObjectRef, Own
 from nodecensus.discovery.causes.phrases import RULE_NAMES, Joined, Phrase, Words
+from nodecensus.discovery.diagnosis.mending import has_a_guessed_count
 from nodecensus.discovery.diagnosis.references import node_refs
 from nodecensus.discovery.diagnosis.rule_causes import causes_of_rules
 from nodecensus.discovery.jobs.candidates import (
@@ -58,8 +59,15 @@ def why_it_never_fits(
     hopeless = _for_every_node(outcome, pod_set)
     rules = {} if hopeless else rules_against(outcome, pod_set)
     full = rules.pop(CauseCode.NO_ROOM, [])
-    causes = causes_of_rules(outcome, pod_set, rules, within)
     if deciding := hopeless or _too_large(outcome, pod_set):
+        # A broken node of unknown size is no evidence that some node could run so large a pod.
+        rules = {
+            rule: names
+            for rule, names in rules.items()
+            if not all(has_a_guessed_count(state.node) for state in outcome.trial.states(names))
+        }
+    causes = causes_of_rules(outcome, pod_set, rules, within)
+    if deciding:
         causes.insert(0, deciding)
     elif placed := running + outcome.placed:
         pods = running + sum(own.count for own in outcome.placements)

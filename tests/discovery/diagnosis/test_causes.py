@@ -306,3 +306,9 @@ def test_fit_and_why_agree_on_a_pod(code):
         else snapshot_of(*objects).why("new").causes[0].code
     )
     assert (fit.starts, fit.causes[0].code) == (starts, deciding)
+
+
+def test_a_broken_node_of_unknown_size_is_not_offered_to_a_pod_that_is_too_large():
+    broken = node("x", labels={"nvidia.com/gpu.present": "true"})
+    why = snapshot_of(*waiting(16, nodeSelector={ZONE: "a"}), broken, now=NOW).why("new")
+    assert [cause.code for cause in why.causes] == ["pod-too-large"]
