@@ -33,6 +33,6 @@ items:
     kind: Pod
     metadata: {name: notebook, namespace: default}
     spec:
-      nodeSelector: {nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3}
+      nodeSelector: {karpenter.k8s.aws/instance-family: p5}
       containers: [{name: main, resources: {limits: {nvidia.com/gpu: 1}}}]
     status: {phase: Pending}

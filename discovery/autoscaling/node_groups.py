@@ -5,7 +5,14 @@ from collections import defaultdict
 from collections.abc import Container, Sequence
 from functools import cached_property
 
-from nodecensus.discovery.autoscaling.pools import NODE_COUNT, Options, Pool, named, ruled_out
+from nodecensus.discovery.autoscaling.pools import (
+    NODE_COUNT,
+    Options,
+    Pool,
+    named,
+    refused_by_taint,
+    ruled_out,
+)
 from nodecensus.discovery.autoscaling.providers import ARCH, OS
 from nodecensus.discovery.autoscaling.templates import NodeTemplate, template_like
 from nodecensus.discovery.autoscaling.wishes import Wish
@@ -140,8 +147,10 @@ class GroupPool(Pool):
 
 
 def _by_taints_or_labels(template: NodeTemplate, wish: Wish) -> Options | None:
+    unmet = tuple(str(one) for one in wish.selector if not one.matches(template.labels))
+    label = Words.NO_NEW_NODE_HAS(selected=Own(unmet)) if unmet else None
     if taint := wish.untolerated(taint for taint in template.taints if taint.blocks_scheduling):
-        return ruled_out(CauseCode.POOL_TAINT, taint=str(taint))
-    if unmet := tuple(str(one) for one in wish.selector if not one.matches(template.labels)):
-        return ruled_out(CauseCode.POOL_LABEL, why=Words.NO_NEW_NODE_HAS(selected=Own(unmet)))
+        return refused_by_taint(taint, label)
+    if label:
+        return ruled_out(CauseCode.POOL_LABEL, why=label)
     return None

@@ -20,6 +20,7 @@ from nodecensus.discovery.autoscaling.pools import (
     Pool,
     charge_of,
     named,
+    refused_by_taint,
     ruled_out,
 )
 from nodecensus.discovery.autoscaling.providers import (
@@ -129,13 +130,14 @@ class KarpenterPool(Pool):
         doubt = self._doubt(wish)
         if not doubt and (lacking := self._lacks_devices(self._all_types, wish)):
             return lacking
-        if taint := wish.untolerated(self._pool.taints):
-            return ruled_out(CauseCode.POOL_TAINT, taint=str(taint))
         keys = dict.fromkeys(requirement.key for requirement in (*self._declared, *wish.selector))
         keys |= dict.fromkeys((ZONE, REGION, CAPACITY_TYPE, OS))
         values = {key: self._values(key, wish) for key in keys if key not in self._shelf.keys}
-        if impossible := [key for key in values if not values[key]]:
-            return self._lacks_label(impossible[0], wish)
+        label = next((self._why_not(key, wish) for key in values if not values[key]), None)
+        if taint := wish.untolerated(self._pool.taints):
+            return refused_by_taint(taint, label)
+        if label:
+            return ruled_out(CauseCode.POOL_LABEL, why=label)
         labels = {key: first for key, (first, *_) in values.items() if first is not None}
         options = self._by_size(labels, wish)
         return options._replace(
@@ -180,15 +182,14 @@ class KarpenterPool(Pool):
     def _declares(self, key: str) -> bool:
         return any(requirement.key == key for requirement in self._declared)
 
-    def _lacks_label(self, key: str, wish: Wish) -> Options:
+    def _why_not(self, key: str, wish: Wish) -> Phrase:
+        """Say why no node of the pool gets a value of this label that the pod accepts."""
         selected = Own(tuple(str(one) for one in wish.selector if one.key == key))
         if declared := tuple(str(one) for one in self._declared if one.key == key):
-            why = Words.OTHER_VALUES(declared=declared, selected=selected)
-        elif key in (ZONE, REGION, CAPACITY_TYPE, OS, HOSTNAME):
-            why = Words.NO_NEW_NODE_HAS(selected=selected)
-        else:
-            why = Words.UNDECLARED(key=Own(key))
-        return ruled_out(CauseCode.POOL_LABEL, why=why)
+            return Words.OTHER_VALUES(declared=declared, selected=selected)
+        if key in (ZONE, REGION, CAPACITY_TYPE, OS, HOSTNAME):
+            return Words.NO_NEW_NODE_HAS(selected=selected)
+        return Words.UNDECLARED(key=Own(key))
 
     def _by_size(self, labels: Mapping[str, str], wish: Wish) -> Options:
         selector, cluster = self._declared + wish.selector, self._state.cluster

@@ -15,7 +15,7 @@ from nodecensus.discovery.causes.facts import Amount, ObjectRef, Own
 from nodecensus.discovery.causes.phrases import Joined, Phrase, Words
 from nodecensus.discovery.cluster_state import ClusterState
 from nodecensus.discovery.kube.names import matches
-from nodecensus.discovery.kube.nodes import Node
+from nodecensus.discovery.kube.nodes import Node, Taint
 
 NODE_COUNT = "nodes"  # In a pool's limits, this counts its nodes.
 # How much of these a new node has depends on settings that we don't read.
@@ -106,6 +106,12 @@ class Pool(ABC):
 
 def ruled_out(code: CauseCode, /, **facts: Hashable) -> Options:
     return Options(obstacle=Cause(code, facts))
+
+
+def refused_by_taint(taint: Taint, label: Phrase | None) -> Options:
+    """If a label rules the pool out as well, say so, or a toleration would seem to be enough."""
+    also = Words.AND(why=label) if label else Words.NOTHING()
+    return ruled_out(CauseCode.POOL_TAINT, taint=str(taint), also=also)
 
 
 def charge_of(capacity: Mapping[str, int]) -> Counter[str]:

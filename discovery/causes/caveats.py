@@ -147,7 +147,9 @@ class Assumed(CaveatCode):
     TYPE_LABELS = "a suitable instance type of {pools} has {labels:the labels that are selected}"
     ZONES = "{pools} can use three zones of the region, and any that the pod names"
     NODES_JOIN = "the next node of {pools} joins the cluster, although its last ones failed to"
-    KUEUE_DEFAULTS = "Kueue runs with its default config, as its objects show no trace of another"
+    KUEUE_DEFAULTS = (
+        "Kueue runs with its default config, as nothing in its objects suggests otherwise"
+    )
     KUEUE_PREEMPTS = "Kueue does preempt; under PreemptionOverBorrowing it has been seen not to"
     FEWER_PODS = "it may start with only {pods}, as its job-min-parallelism allows"
     NAMESPACE_SELECTS = (

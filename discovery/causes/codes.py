@@ -123,7 +123,7 @@ class CauseCode(Enum):
     QUEUE_QUOTA_USED_UP = _in_queue(
         "It needs {asked} of the flavor {flavor}, and the ClusterQueue {queue:of its LocalQueue} "
         "can get {free} now, so it lacks {lacking}. "
-        "The queue uses {used} of its own quota of {nominal}{holders:-}.",
+        "The queue's own quota is {nominal}, and it uses {used}{holders:-}.",
         "Wait for the jobs that hold the quota to finish, or ask for less.",
     )
     QUEUE_QUOTA_LENT = _in_queue(
@@ -235,7 +235,9 @@ class CauseCode(Enum):
         "It can't be judged: {reason:a value in its spec is invalid, or past one of our limits}.",
         "Its owner can correct that value.",
     )
-    NO_NODES = _placement("The cluster has no nodes.", "An administrator can add nodes.")
+    NO_NODES = _placement(
+        "The cluster has no nodes.", "An administrator can add nodes, or a pool that suits it."
+    )
     UNKNOWN_RESOURCE = _placement(
         "No node has {resources:the devices that it asks for}; the nodes offer {offered}.{nearest}",
         "Its owner can check the resource's name, or an administrator can add such nodes.",
@@ -383,12 +385,12 @@ class CauseCode(Enum):
         "Its owner can ask for less in each pod, or an administrator can allow larger types.",
     )
     POOL_TAINT = _no_new_node(
-        "the pod doesn't tolerate its taint {taint}",
-        "Its owner can add that toleration, if the pool is meant for it.",
+        "the pod doesn't tolerate the pool's taint {taint}{also}",
+        "The pod's owner can add that toleration, if the pool is meant for them.",
     )
     POOL_LABEL = _no_new_node(
         "{why}",
-        "Its owner can change what it selects, or an administrator the pool's requirements.",
+        "The pod's owner can change its selector, or an administrator can change the pool.",
     )
     POOL_LEFT_OUT = _no_new_node("{why}", None)
     POOL_LACKS_DEVICES = _no_new_node(

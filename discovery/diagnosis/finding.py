@@ -116,6 +116,8 @@ def _not_found(cluster: Cluster, text: str, namespace: str, suggestion: str) -> 
         if why := cluster.why_unknown(kind, f"{namespace}/{name}"):
             return InputError(f"no pod of {text} was found in the namespace {namespace}, and {why}")
     what = "unfinished pod" if _means(written, Owner("Pod", name)) else written
+    if what == written and not kinds and not suggestion:
+        suggestion = f"; if {written} is its namespace, give that by itself, as with -n"
     return InputError(f"there is no {what} {name} in the namespace {namespace}{suggestion}")
 
 

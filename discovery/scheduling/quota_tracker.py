@@ -113,7 +113,8 @@ class QuotaTracker:
                     left = max(hard - max(taken, 0), 0)
                     message = (
                         f"the ResourceQuota {quota.name} allows {format_milli(hard)} {resource}, "
-                        f"with {format_milli(used)} in use already"
+                        f"with {format_milli(used)} in use already, "
+                        f"and each pod needs {format_milli(milli)}"
                     )
                     about = ObjectRef.of(QUOTAS.name, key)
                     refusal = Refusal(CauseCode.QUOTA_USED_UP, message, about, resource)

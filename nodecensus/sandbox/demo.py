@@ -189,7 +189,7 @@ def _keep(sandbox: Sandbox) -> None:
         f"  export KUBECONFIG={shlex.quote(str(sandbox.kubeconfig))}",
         f"  {shlex.quote(str(find_programs(['kubectl'])['kubectl']))} get nodes --show-labels",
         f"  {nodecensus} pending",
-        f"  {nodecensus} make-room --node h100-1",
+        f"  {nodecensus} problems",
         f"  {nodecensus} repl --repl-socket {shlex.quote(str(sandbox.folder / 'repl.sock'))}",
     )
     try:

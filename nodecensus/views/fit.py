@@ -75,8 +75,10 @@ def rejections_table(document: FitDocument, wide: bool) -> Table:
     """Unless it is `wide`, it counts only the nodes that have the right hardware."""
     if wide:
         by_node = [(node, ", ".join(why)) for node, why in sorted(document.rejected.items())]
-        return Table(["REJECTED", "REASONS"], by_node)
-    return Table(["REJECTED", "REASON"], [(nodes, why) for why, nodes in document.reasons.items()])
+        return Table(["NODE", "REJECTED BECAUSE"], by_node)
+    return Table(
+        ["NODES", "REJECTED BECAUSE"], [(nodes, why) for why, nodes in document.reasons.items()]
+    )
 
 
 def pod_spec_lines(way: HowToAsk) -> Iterator[str]:

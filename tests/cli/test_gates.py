@@ -8,7 +8,7 @@ import pytest
 from nodecensus.sandbox.processes import free_port
 from tests.support.builders import gpu_node, gpu_pod
 from tests.support.commands import nodecensus
-from tests.support.objects import with_spec
+from tests.support.objects import mount, with_spec
 from tests.support.server import serving_objects
 
 
@@ -18,6 +18,9 @@ from tests.support.server import serving_objects
         (8, {}, [], 1),
         (8, {}, ["--ever"], 0),
         (9, {}, ["--ever"], 1),
+        (8, {}, ["--ever", "--strict"], 0),
+        (8, {"volumes": [mount()]}, ["--ever", "--strict"], 3),
+        (9, {"volumes": [mount()]}, ["--ever", "--strict"], 1),
         (1, {"schedulerName": "other"}, ["--ever"], 0),
         (1, {"schedulerName": "other"}, ["--ever", "--strict"], 3),
     ],

@@ -15,7 +15,7 @@ from nodecensus.cli.output import print_table, show, sorted_table, table_lines
 from nodecensus.cli.reading import Reading, reads_or_asks_several
 from nodecensus.discovery.kube.kinds import FOR_USAGE
 from nodecensus.errors import InputError
-from nodecensus.terminal import progress, say, wrapped
+from nodecensus.terminal import progress, remark, say, wrapped
 from nodecensus.views.document import caveat_lines
 from nodecensus.views.fit import (
     FitDocument,
@@ -71,10 +71,14 @@ def fit(reading: Reading, strict: bool, ever: bool, wait: float | None, **option
     show(reading, document, lambda: _print(reading, document))
     if code := _exit_code(document, strict, ever):
         sys.exit(code)
+    if document.placed < document.requested:
+        remark("It doesn't fit now, but it passes --ever, since it may fit later.")
 
 
 def _exit_code(document: FitDocument, strict: bool, ever: bool) -> int:
-    if strict and (document.verdict == "unknown" or (ever and document.starts == "unknown")):
+    may_never_start = document.starts == "unknown" or bool(document.unchecked)
+    is_in_doubt = ever and may_never_start and document.starts != "never"
+    if strict and (document.verdict == "unknown" or is_in_doubt):
         return exits.UNKNOWN
     is_no = document.starts == "never" if ever else document.placed < document.requested
     return exits.NO if is_no else 0

@@ -6,6 +6,7 @@ import pytest
 
 from nodecensus.discovery.causes.codes import CauseCode
 from nodecensus.discovery.redact import redact
+from nodecensus.errors import InputError
 from nodecensus.sandbox.manifests import node
 from tests.discovery.health.test_problems import FOUND
 from tests.support import dra
@@ -128,7 +129,12 @@ CASES = {
         [*NODES, node("x", {"amd.com/gpu": "1"}), wanted({GPU: "1", "amd.com/gpu": "1"})],
         *("never", "never", f"{GPU} and amd.com/gpu"),
     ),
-    "pod-too-large": (waiting(cpu=96), "never", "never", "96 CPUs, and a pod of at most 48"),
+    "pod-too-large": (
+        waiting(cpu=96),
+        "never",
+        "never",
+        "96 CPUs, and even an empty node has room for only 48",
+    ),
     "too-many-pods": (job(3, kind="Deployment"), "never", "never", "Only 2 of its 3 pods"),
     "no-free-devices": ([*waiting(), *FULL], "wait", "later", "none is free"),
     "no-room": (
@@ -312,3 +318,14 @@ def test_a_broken_node_of_unknown_size_is_not_offered_to_a_pod_that_is_too_large
     broken = node("x", labels={"nvidia.com/gpu.present": "true"})
     why = snapshot_of(*waiting(16, nodeSelector={ZONE: "a"}), broken, now=NOW).why("new")
     assert [cause.code for cause in why.causes] == ["pod-too-large"]
+
+
+def test_a_pool_that_a_toleration_would_not_open_says_so():
+    objects = node_pool(taints=["x"]), unscheduled(nodeSelector={"team": "a"})
+    message = snapshot_of(*objects, now=NOW).why("new").causes[0].message
+    assert message.endswith("x:NoSchedule, and the pool doesn't declare the label team.")
+
+
+def test_a_namespace_in_place_of_the_kind_gets_a_hint():
+    with pytest.raises(InputError, match="if research is its namespace, give that by itself"):
+        snapshot_of(*NODES).why("research/train")

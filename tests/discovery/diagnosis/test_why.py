@@ -70,7 +70,7 @@ def test_the_free_devices_are_accounted_for_and_the_nearest_nodes_come_first():
     ]
     answer = why(waiting(cpu=8), TAINTED, *pods)
     assert (
-        "The cluster has 11 free that it can't use: "
+        "The cluster has 11 free that this pod can't use: "
         "4 behind taints, 4 on nodes short of CPU and 3 on nodes with at most 3 free."
         in answer.summary
     )
