@@ -386,7 +386,7 @@ class CauseCode(Enum):
     )
     POOL_TAINT = _no_new_node(
         "the pod doesn't tolerate the pool's taint {taint}{also}",
-        "The pod's owner can add that toleration, if the pool is meant for them.",
+        "The pod's owner can add that toleration, if the pool is meant for that pod.",
     )
     POOL_LABEL = _no_new_node(
         "{why}",

@@ -56,7 +56,7 @@ QUEUE_CASES = {
         [*team(), *in_line(new_job(), status={"requeueState": {"requeueAt": at(30)}})],
         *(*LATER, "10:30 UTC"),
     ),
-    "queue-quota-used-up": (FULL, *LATER, "quota of 8, for default/Job/hush-holder"),
+    "queue-quota-used-up": (FULL, *LATER, "it uses 8, for default/Job/hush-holder"),
     "queue-jobs-ahead": (FULL, *LATER, "1 job ahead"),
     "queue-no-preemption": (FULL, *LATER, "preemption turned off"),
     "queue-quota-lent": (

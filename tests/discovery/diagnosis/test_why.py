@@ -71,7 +71,7 @@ def test_the_free_devices_are_accounted_for_and_the_nearest_nodes_come_first():
     answer = why(waiting(cpu=8), TAINTED, *pods)
     assert (
         "The cluster has 11 free that this pod can't use: "
-        "4 behind taints, 4 on nodes short of CPU and 3 on nodes with at most 3 free."
+        "4 behind taints, 4 on nodes short of CPU, 3 on nodes with at most 3 free."
         in answer.summary
     )
     assert [(each.node, each.lacks, each.in_the_way) for each in answer.nearest] == [
@@ -85,10 +85,10 @@ def test_the_free_devices_are_accounted_for_and_the_nearest_nodes_come_first():
 @pytest.mark.parametrize(
     ("objects", "advice"),
     [
-        ([waiting(5)], "a pod of at most 4 would fit"),
+        ([waiting(5)], "has room for only 4"),
         (
             [waiting(), *(owned(name, name, 1, kind="DaemonSet") for name in "ab")],
-            "at most 3 would",
+            "has room for only 3",
         ),
         (
             [waiting(nodeSelector={ZONE: "z"})],
