@@ -122,8 +122,9 @@ class CauseCode(Enum):
     QUEUE_BACKOFF = _in_queue("Kueue has evicted it, and puts it back in the queue at {time}.")
     QUEUE_QUOTA_USED_UP = _in_queue(
         "It needs {asked} of the flavor {flavor}, and the ClusterQueue {queue:of its LocalQueue} "
-        "can get {free} now, so it lacks {lacking}. "
-        "The queue's own quota is {nominal}, and it uses {used}{holders:-}.",
+        "can get only {free} more now, so the job lacks {lacking}. "
+        "The queue's own quota is {nominal}. With anything that it has borrowed, "
+        "it uses {used}{holders:-}.",
         "Wait for the jobs that hold the quota to finish, or ask for less.",
     )
     QUEUE_QUOTA_LENT = _in_queue(

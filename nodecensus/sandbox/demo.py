@@ -159,6 +159,7 @@ def _carry_out_a_plan(sandbox: Sandbox) -> None:
     carry_out(admin, plan)
     node = wait_for(lambda: fleet.pods_of(admin, "train")[0]["spec"].get("nodeName"), "the job")
     moved = ", ".join(move.pod for move in plan.moves)
+    say("   it evicts with no grace period, since no kubelet would end the pod")
     say(f"   it has moved {moved}, and the scheduler has bound the job to {node}")
 
 

@@ -7,9 +7,10 @@ import pytest
 
 from nodecensus.sandbox.processes import free_port
 from tests.support.builders import gpu_node, gpu_pod
+from tests.support.cases import ROOT
 from tests.support.commands import nodecensus
 from tests.support.objects import mount, with_spec
-from tests.support.server import serving_objects
+from tests.support.server import serving, serving_objects
 
 
 @pytest.mark.parametrize(
@@ -44,3 +45,10 @@ def test_a_server_is_told_the_contexts_namespace(tmp_path, own, judged_in):
     with serving_objects(tmp_path, [gpu_node("n"), gpu_pod("p", "n")]) as server:
         result = nodecensus("fit", "--pod=-", "--url", server.url, stdin=job, env=environment)
     assert f"in the namespace {judged_in}." in result.out
+
+
+def test_a_server_that_hides_the_plan_says_so(tmp_path):
+    with serving(tmp_path, "-f", ROOT / "examples/stuck.yaml") as server:
+        shown = nodecensus("make-room", "job/train", "-n", "research", "--url", server.url).out
+    assert "hides the names" in shown
+    assert "tokenize" not in shown

@@ -32,6 +32,11 @@ from nodecensus.views.soonest import fit_row, soonest, soonest_headline
 
 _POLL_INTERVAL = 2.0
 _NO_LIMIT = "876000h"
+# With --ever, the answer alone doesn't explain these exit codes.
+_OF_A_JOB_THAT_MUST_WAIT = {
+    0: "It doesn't fit now, but it passes --ever, since it may fit later.",
+    exits.UNKNOWN: "It fails --strict, since we can't be sure that it will fit later.",
+}
 
 
 @click.command()
@@ -69,10 +74,11 @@ def fit(reading: Reading, strict: bool, ever: bool, wait: float | None, **option
         return
     document = reading.ask(question) if wait is None else _once_it_fits(reading, question, wait)
     show(reading, document, lambda: _print(reading, document))
-    if code := _exit_code(document, strict, ever):
+    code = _exit_code(document, strict, ever)
+    if ever and document.verdict == "no" and code in _OF_A_JOB_THAT_MUST_WAIT:
+        remark(_OF_A_JOB_THAT_MUST_WAIT[code])
+    if code:
         sys.exit(code)
-    if document.placed < document.requested:
-        remark("It doesn't fit now, but it passes --ever, since it may fit later.")
 
 
 def _exit_code(document: FitDocument, strict: bool, ever: bool) -> int:

@@ -40,6 +40,8 @@ def make_room(reading: Reading, **options: Any) -> None:
 
 def _print(reading: Reading, document: PlanDocument) -> None:
     say(*wrapped([document.summary]))
+    if document.move_count and not document.moves:
+        say("This server hides the names of pods. To get the plan, ask the cluster itself.")
     for content in (moves_table(document), blocked_table(document)):
         if content.rows:
             say("", *table_lines(reading, content))

@@ -83,7 +83,7 @@ def test_a_gated_pod_is_judged_by_its_own_workload():
     workload["metadata"]["ownerReferences"] = [{"apiVersion": "v1", "kind": "Pod", "name": "new"}]
     why = snapshot_of(*team(), *holder(4), pod, workload).why("new")
     assert (why.verdict, why.starts) == ("gated", "later")
-    assert "so it lacks 4" in why.summary
+    assert "so the job lacks 4" in why.summary
     assert "default/Job/hush-holder" in why.summary
     assert [(said.source, said.message) for said in why.reported] == [("kueue", "4 more")]
 
