@@ -18,7 +18,7 @@ from nodecensus.informers.client.transport import CONNECT_TIMEOUT, HttpRequest, 
 E = TypeVar("E")
 
 _KEEP_ALIVE = 15.0  # A load balancer may drop an idle connection without telling us.
-_IDLE_CONNECTIONS = 32
+_MOST_CONNECTIONS = 32  # For lists. Each watch has one of its own.
 _FIRST_BUFFER = 4096
 
 
@@ -27,9 +27,15 @@ class Reader:
         self._transport = transport
         self._pool = self._new_pool()
         self._last_used = trio.current_time()
+        # Past the pool's size, urllib3 would open more connections, and log a warning for each.
+        self._turns = trio.CapacityLimiter(_MOST_CONNECTIONS)
 
     async def get(self, request: HttpRequest, timeout: float) -> bytes:
         """The caller enforces `timeout`. Here it only ends a thread that has been abandoned."""
+        async with self._turns:
+            return await self._get(request, timeout)
+
+    async def _get(self, request: HttpRequest, timeout: float) -> bytes:
         if trio.current_time() - self._last_used > _KEEP_ALIVE:
             self.close()
         self._last_used = trio.current_time()
@@ -68,7 +74,7 @@ class Reader:
             "ssl_context": tls,
             "cert_reqs": tls.verify_mode,
             "server_hostname": self._transport.server_name,
-            "maxsize": _IDLE_CONNECTIONS,
+            "maxsize": _MOST_CONNECTIONS,
         }
         if proxy is None:
             return urllib3.PoolManager(**options)

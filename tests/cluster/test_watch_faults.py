@@ -1,9 +1,12 @@
 """After each fault, labels and snapshots become right with no restart and no extra patch."""
 
 import shutil
+import signal
 from functools import partial
 
 import pytest
+import trio
+import trio.testing
 import urllib3
 
 from nodecensus import ClusterError, connect
@@ -219,3 +222,25 @@ def test_the_watch_goes_on_while_periodic_lists_are_refused(admin, run, http_pro
     admin.create(gpu_node("n"))
     wait_until_labelled(admin, ["n"], timeout=10)
     assert controller.get("/readyz")[0] == 200
+
+
+async def test_many_lists_at_once_share_the_connections_and_log_nothing(sandbox, caplog):
+    answers = []
+
+    async def list_nodes(connection):
+        answers.append(await connection.request("list", "nodes", "/api/v1/nodes"))
+
+    async with (
+        open_connection(find_client_config(sandbox.kubeconfig)) as connection,
+        trio.open_nursery() as nursery,
+    ):
+        await list_nodes(connection)
+        server = sandbox.processes["kube-apiserver"].popen
+        server.send_signal(signal.SIGSTOP)  # So that none is answered before the last is asked.
+        try:
+            for _ in range(99):
+                nursery.start_soon(list_nodes, connection)
+            await trio.testing.wait_all_tasks_blocked()
+        finally:
+            server.send_signal(signal.SIGCONT)
+    assert (len(answers), caplog.messages) == (100, [])
