@@ -11,21 +11,19 @@ from tests.support.cases import ROOT
 PACKAGES = ("actors", "discovery", "informers")
 
 
-def test_a_wheel_from_the_sdist_has_every_module_under_one_name(tmp_path):
+def files_in(folder):
+    files = (each for each in (ROOT / folder).rglob("*") if each.is_file())
+    return (file.relative_to(ROOT) for file in files if file.suffix != ".pyc")
+
+
+def test_a_wheel_from_the_sdist_has_every_file_under_one_name(tmp_path):
     leave_out = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
     source = shutil.copytree(ROOT, tmp_path / "source", symlinks=True, ignore=leave_out)
     subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, source], check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         shipped = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    modules = (file for package in PACKAGES for file in (ROOT / package).rglob("*.py"))
-    linked = {f"nodecensus/{file.relative_to(ROOT)}" for file in modules}
-    page = {
-        str(file.relative_to(ROOT))
-        for file in ROOT.glob("nodecensus/server/**/*.*")
-        if file.suffix != ".pyc"
-    }
-    assert linked | page | {"nodecensus/py.typed"} <= shipped
-    assert {name.split("/")[0] for name in shipped} == {"nodecensus"}
+    linked = {f"nodecensus/{file}" for package in PACKAGES for file in files_in(package)}
+    assert shipped == linked | {str(file) for file in files_in("nodecensus")}
 
 
 def test_every_package_is_named_so_that_a_broken_symlink_fails_the_build():
