@@ -54,20 +54,19 @@ def test_a_manifest_is_judged_in_the_contexts_namespace(sandbox, research, pod_f
 
     result = nodecensus("fit", f"--kubeconfig={path}", pod_file(pod))
     assert (result.code, "ResourceQuota" in result.out) == (1, True)
-    wait_for(lambda: reader.requests("list", "priorityclasses"), "the audit log")
-    listed = {
-        (each["resource"], each.get("namespace"))
-        for each in (r["objectRef"] for r in sandbox.requests_by(reader.name, "list"))
-    }
-    assert listed - {
-        (name, None)
-        for name in ("nodes", "pods", "resourceslices", "resourceclaims", "devicetaintrules")
-    } == {
-        ("resourcequotas", research),
-        ("limitranges", research),
-        ("priorityclasses", None),
-        ("nodepools", None),
-    }
+    everywhere = (
+        *("nodes", "pods", "resourceslices", "resourceclaims", "devicetaintrules"),
+        *("namespaces", "priorityclasses", "clusterqueues", "nodepools"),
+    )
+    expected = {("resourcequotas", research), ("limitranges", research)}
+    expected |= {(name, None) for name in everywhere}
+
+    def listed():
+        asked = (each["objectRef"] for each in sandbox.requests_by(reader.name, "list"))
+        return {(each["resource"], each.get("namespace")) for each in asked}
+
+    wait_for(lambda: listed() >= expected, "the audit log")
+    assert listed() == expected
     assert nodecensus("fit", f"--kubeconfig={path}", pod_file(pod), "-n", "default").code == 0
     with connect(path) as discovery:
         assert discovery.snapshot().fit(pod=pod).limited_by == "quota"

@@ -30,6 +30,7 @@ from tests.support.server import serving
 
 RECORDED = Path(__file__).with_name("recorded")
 MADE_BY_US = {"Discovery", "BlockingDiscovery", "Snapshot"}  # Their constructors are not offered.
+REMARKS = (".warnings[]", ".assumed[]", ".reported[]")
 H100 = "NVIDIA-H100-80GB-HBM3"
 COMMANDS = (
     "nodes",
@@ -220,8 +221,8 @@ def _service_facts(server):
 def _field_facts(asked, answer, with_values=()):
     for path, value in _leaves(answer) if answer else ():
         yield f"{asked}: {path} is {type(value).__name__}"
-        if path == ".warnings[]":  # It was recorded as an empty list, and may gain warnings.
-            yield f"{asked}: .warnings is list"
+        if path.startswith(REMARKS):  # Recorded as an empty list, it may gain entries.
+            yield f"{asked}: {path.partition('[')[0]} is list"
         if path.endswith(with_values):
             yield f"{asked}: {path} has {json.dumps(value)}"
 
