@@ -18,8 +18,9 @@ check: lint
 	$(BIN)/pytest --ignore tests/cluster --ignore tests/server --ignore tests/test_packaging.py \
 		--numprocesses auto $(ARGS)
 
+# The slow tests stand together, so a worker that has run out takes some from the other.
 test: lint
-	$(BIN)/pytest --numprocesses 2 $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 soak: $(VENV)/.dev
 	$(BIN)/python -m tests.soak $(ARGS)

@@ -90,7 +90,7 @@ def test_the_demo_shows_labels_and_stuck_jobs_and_can_be_kept(demo):
     assert "made by hand" in shown
     assert "moved batch/tokenize-0, and the scheduler has bound the job to h100-5" in shown
     assert "warning" not in shown
-    assert len(processes_using(folder)) == 6
+    assert len(set(processes_using(folder))) == 6  # The server's forks have its command line.
     url = re.search(r"The site is at (\S+)", shown)[1]
     assert "Job/giant" in nodecensus("pending", "--url", url).out
     browse(url)
