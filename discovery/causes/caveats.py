@@ -96,6 +96,7 @@ class Undecided(CaveatCode):
     DRA_RESOURCES = "whether DRA serves {resources:its resources}: {why}"
     STAGES = "the stages of {workload:it}, whose pods never all run at once"
     UNKNOWN_MEMORY = "the memory of {models}, which no label or catalogue gives"
+    UNBOUND_CLAIM = "whether {claim:its claim} gets the volume that it is waiting for"
     SOUGHT_POD_WAITS = "where the pods that it must run beside will go, as they have no node yet"
     RUNTIME_REQUESTS = (
         "the CPU and memory that {runtime:its runtime} sets, which a LimitRange or a quota judges"

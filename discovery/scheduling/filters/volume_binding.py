@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from nodecensus.discovery.accelerators.node_info import NodeState
-from nodecensus.discovery.causes.caveats import Assumed, Unchecked
+from nodecensus.discovery.causes.caveats import Assumed, Unchecked, Undecided
 from nodecensus.discovery.causes.facts import ObjectRef, Own
 from nodecensus.discovery.kube.affinity import ZONE, NodeSelectorTerm, reaches
 from nodecensus.discovery.kube.kinds import CSI_DRIVERS, STORAGE_CLASSES, VOLUME_CLAIMS, VOLUMES
@@ -125,7 +125,10 @@ class VolumeBinding(Filter):
         if of_class and of_class.waits_for_pod:
             return
         provisions = bool(of_class and of_class.provisioner)
-        if not claim.is_new or not (provisions or self._has_free(unbound)):
+        may_be_bound = provisions or self._has_free(unbound)
+        if may_be_bound and not claim.is_new:  # It may be seconds old, or its provisioner down.
+            self.caveats.add(Undecided.UNBOUND_CLAIM, claim=Own(claim.name))
+        if not (may_be_bound and claim.is_new):
             message = "pod has unbound immediate PersistentVolumeClaims"
             raise UnschedulableError(Code.VOLUME_BINDING, message, _reference(claim))
         if provisions or any(volume.nodes for volume in self._free().all if unbound.takes(volume)):

@@ -329,3 +329,19 @@ def test_a_pool_that_a_toleration_would_not_open_says_so():
 def test_a_namespace_in_place_of_the_kind_gets_a_hint():
     with pytest.raises(InputError, match="if research is its namespace, give that by itself"):
         snapshot_of(*NODES).why("research/train")
+
+
+IMMEDIATE, BY_HAND = make.storage_class(waits=False), make.storage_class("fast", None, waits=False)
+
+
+@pytest.mark.parametrize(
+    ("storage", "starts"),
+    [([IMMEDIATE], "unknown"), ([BY_HAND, make.volume("v")], "unknown"), ([BY_HAND], "never")],
+    ids=["a provisioner", "a free volume", "neither"],
+)
+def test_a_claim_that_may_yet_be_bound_is_no_never(storage, starts):
+    *others, pod = waiting(**MOUNTS)
+    others += [*storage, make.volume_claim()]
+    why, fit = snapshot_of(*others, pod).why("new"), snapshot_of(*others).fit(pod=pod)
+    assert (why.verdict, why.starts, fit.starts, fit.placed) == (starts, starts, starts, 0)
+    assert "data" in why.causes[0].message

@@ -23,7 +23,10 @@ SHARED = {
     "bound to a volume that is gone": ([BOUND], {}),
     "missing": ([], {}),
     "being deleted": ([with_metadata(BOUND, deletionTimestamp="now"), make.volume("disk")], {}),
-    "immediate and unbound": ([make.volume_claim(), make.storage_class(waits=False)], {}),
+    "immediate, with no volume to bind": (
+        [make.volume_claim(), make.storage_class(provisioner=None, waits=False)],
+        {},
+    ),
     "allowed in one zone": ([make.volume_claim(), make.storage_class(zones="b")], {"b1": 2}),
     "a zonal disk ties all to its zone": (
         [make.volume_claim(mode="ReadWriteOnce"), make.storage_class()],
