@@ -6,7 +6,6 @@ What reaches a cluster is imported on use, so that work on saved files doesn't w
 import functools
 import math
 import os
-import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, fields
@@ -100,8 +99,7 @@ class Reading:
                 snapshot = self._snapshot_to_answer(question, kinds)
                 if not (self.server and pods_are_forbidden(snapshot)):
                     kubectl = ("kubectl", *self.connection.for_kubectl())
-                    context = RequestContext(time.time(), kubectl=kubectl)
-                    return question.answer(snapshot, context), snapshot.time
+                    return question.answer(snapshot, RequestContext(kubectl=kubectl)), snapshot.time
         return self._ask_server(self.server or "", question), datetime.now(UTC)
 
     def _snapshot_to_answer(self, question: Question[D], kinds: Kinds | RequiredKinds) -> Snapshot:

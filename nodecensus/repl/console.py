@@ -5,7 +5,6 @@ import contextlib
 import os
 import pprint
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import CodeType
@@ -62,7 +61,7 @@ def names(state: State) -> dict[str, object]:
     def why(name: str, namespace: str | None = None) -> str:
         if namespace or (name not in state_of(snapshot).states and snapshot.usage is not None):
             return _Text("\n".join(wrapped(why_lines(snapshot.why(name, namespace)))))
-        explanation = explain_document(snapshot, name, time.time(), state.allow_mass_removal)
+        explanation = explain_document(snapshot, name, state.allow_mass_removal)
         lines = [*explanation_lines(explanation), *_handling(state, name)]
         return _Text("\n".join(wrapped(lines)))
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import time
 import traceback
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -116,7 +115,7 @@ class Answers:
             return kept
 
     async def _work_out(self, pool: WorkerPool, answer: Answer, work: Work) -> Reply:
-        context = RequestContext(time.time(), self._shows_names, MOST_STEPS)
+        context = RequestContext(self._shows_names, MOST_STEPS)
         try:
             output = await pool.run(partial(_in_worker, work, answer.snapshot, context))
         except PastLimitError as error:

@@ -10,6 +10,7 @@ from nodecensus.discovery.label_planner import LabelPlanner
 from nodecensus.discovery.reports.explain import Explanation, ModelExplanation, explain
 from nodecensus.discovery.snapshot import Snapshot, state_of, used_in
 from nodecensus.views.document import Document, common_fields, fields_of
+from nodecensus.views.labels import time_for_labels
 from nodecensus.views.questions import (
     OnlyNamespace,
     Question,
@@ -24,15 +25,11 @@ class ExplainDocument(Explanation, Document):
 
 
 def explain_document(
-    snapshot: Snapshot,
-    node: str,
-    now: float,
-    allow_mass_removal: bool = False,
-    shows_pods: bool = True,
+    snapshot: Snapshot, node: str, allow_mass_removal: bool = False, shows_pods: bool = True
 ) -> ExplainDocument:
     cluster_state = state_of(snapshot)
     planner = LabelPlanner.of(cluster_state.cluster, cluster_state.config, allow_mass_removal)
-    explanation = explain(cluster_state, planner, node, now, shows_pods)
+    explanation = explain(cluster_state, planner, node, time_for_labels(snapshot), shows_pods)
     return ExplainDocument(**fields_of(explanation), **common_fields(snapshot))
 
 
@@ -84,4 +81,4 @@ class ExplainQuestion(Question[ExplainDocument], frozen=True, kw_only=True):
     def answer(self, snapshot: Snapshot, context: RequestContext) -> ExplainDocument:
         check_namespace_is_shown(self.namespace, context)
         node, snapshot = self.node.removeprefix("node/"), used_in(snapshot, self.namespace)
-        return explain_document(snapshot, node, context.now, shows_pods=context.shows_names)
+        return explain_document(snapshot, node, shows_pods=context.shows_names)

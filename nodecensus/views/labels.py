@@ -1,5 +1,6 @@
 """`labels`."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from nodecensus.discovery.basics.spelling import listed
 from nodecensus.discovery.kube.coverage import NotAsked, Unavailable
 from nodecensus.discovery.kube.kinds import SLICES
 from nodecensus.discovery.kube.nodes import Node
+from nodecensus.discovery.kube.wire import unix_time
 from nodecensus.discovery.label_planner import LabelPlanner
 from nodecensus.discovery.labeling.rules import LabelPlan, spelling_warnings
 from nodecensus.discovery.reports.explain import misses_gpu_label, widen_gpu_rule
@@ -33,6 +35,11 @@ class HeldRemoval:
 class LabelsDocument(Document):
     changes: list[NodeChange]
     held: list[HeldRemoval]
+
+
+def time_for_labels(snapshot: Snapshot) -> float:
+    """A saved cluster is judged as of its own time. A controller's cache has none, and is live."""
+    return unix_time(snapshot.time) or time.time()
 
 
 def planner_for(snapshot: Snapshot, allow_mass_removal: bool, prunes: bool) -> LabelPlanner:

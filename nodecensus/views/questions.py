@@ -53,9 +53,8 @@ OnlyNamespace = Annotated[
 
 
 class RequestContext(NamedTuple):
-    """The time, step budget and visibility of one request."""
+    """The step budget and visibility of one request."""
 
-    now: float  # Unix time. Label rules go by it, and ages by the Snapshot's own time.
     shows_names: bool = True
     most_steps: int = MOST_STEPS
     kubectl: tuple[str, ...] = ("kubectl",)  # With the flags that name the cluster.

@@ -248,3 +248,24 @@ def test_neither_kubernetes_nor_trio_is_imported_without_a_cluster(arguments):
 
 def test_every_public_name_exists():
     assert all(getattr(package, name) for name in package.__all__)
+
+
+@pytest.mark.parametrize(("saved", "is_due"), [("00:05", False), ("00:15", True)])
+def test_the_labels_of_a_saved_cluster_are_judged_as_of_its_own_time(tmp_path, saved, is_due):
+    rule = {"key": "example.com/gpu", "resources": ["example.com/gpu"], "removeAfter": "10m"}
+    config, nodes = tmp_path / "config.json", tmp_path / "nodes.json"
+    config.write_text(json.dumps({"labels": [rule]}))
+    heartbeat = {"type": "Ready", "status": "True", "lastHeartbeatTime": f"2020-01-01T{saved}:00Z"}
+    metadata = {"name": "a", "creationTimestamp": "2020-01-01T00:00:00Z"}
+    booting = {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": metadata | {"labels": {"example.com/gpu": "true"}},
+        "status": {"conditions": [heartbeat]},
+    }
+    nodes.write_text(json.dumps(booting))
+    files = "-f", nodes, "--config", config
+    assert nodecensus("labels", "--exit-code", *files).code == is_due
+    assert ("should be absent" in nodecensus("explain", "a", *files).out) == is_due
+    in_repl = nodecensus("repl", *files, "-c", "why('a')").out
+    assert ("removeAfter is 10m" in in_repl) != is_due

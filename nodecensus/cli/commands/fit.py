@@ -115,7 +115,7 @@ def _once_it_fits(reading: Reading, question: FitQuestion, seconds: float) -> Fi
 def _answers(reading: Reading, question: FitQuestion, seconds: float) -> Iterator[FitDocument]:
     if not reading.server:
         for snapshot in reading.watch(FOR_USAGE, question.required_kinds(), seconds):
-            yield question.answer(snapshot, RequestContext(time.time()))
+            yield question.answer(snapshot, RequestContext())
         return
     deadline = time.monotonic() + seconds
     yield reading.ask(question)

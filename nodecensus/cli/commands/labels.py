@@ -1,7 +1,6 @@
 """`labels`."""
 
 import sys
-import time
 
 import click
 
@@ -15,7 +14,13 @@ from nodecensus.discovery.kube.nodes import Node
 from nodecensus.discovery.label_planner import LabelPlanner
 from nodecensus.errors import ClusterError, InputError
 from nodecensus.terminal import progress, remark
-from nodecensus.views.labels import due_plans, labels_document, labels_table, planner_for
+from nodecensus.views.labels import (
+    due_plans,
+    labels_document,
+    labels_table,
+    planner_for,
+    time_for_labels,
+)
 
 
 @click.command()
@@ -44,7 +49,8 @@ def labels(
     writes = (apply or prune) and not dry_run
     if writes and reading.files:
         raise InputError("labels can't be written to a file; drop -f, or add --dry-run")
-    snapshot, now = reading.snapshot(FOR_LABELS, reading.own_selector()), time.time()
+    snapshot = reading.snapshot(FOR_LABELS, reading.own_selector())
+    now = time_for_labels(snapshot)
     planner = planner_for(snapshot, allow_mass_removal, prunes=prune)
     plans = due_plans(snapshot, planner, now)
     document = labels_document(snapshot, planner, plans, now)

@@ -65,7 +65,7 @@ def test_an_unknown_resource_is_named_once_and_the_row_that_explain_gives_counts
     [warning] = nodes_document(snapshot_of(*nodes), DeviceFilter()).warnings
     assert warning.startswith("nodes advertise example.com/npu, which")
 
-    explanation = explain_document(snapshot_of(*nodes), "a", now=0)
+    explanation = explain_document(snapshot_of(*nodes), "a")
     row = explanation.unknown_resources["example.com/npu"]
     assert f"  {row}" in explanation_lines(explanation)
     for config, counted in ((yaml.safe_load(row), 2), ({"ignoreResources": ["example.com/*"]}, 0)):

@@ -142,5 +142,5 @@ A100S = [gpu_node(f"n{size}", 1, f"NVIDIA-A100-SXM4-{size}GB") for size in (40, 
     ],
 )
 def test_it_says_how_it_understood_the_flags(cluster, asked, placed, warning):
-    fit = FitQuestion(**asked, replicas=2).answer(snapshot_of(*cluster), RequestContext(0))
+    fit = FitQuestion(**asked, replicas=2).answer(snapshot_of(*cluster), RequestContext())
     assert (fit.placed, warning in str(fit.warnings)) == (placed, True)
