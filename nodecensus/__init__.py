@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from nodecensus.discovery.diagnosis.queue_fit import QueueFit
     from nodecensus.discovery.diagnosis.reported import Report
     from nodecensus.discovery.diagnosis.why import Why
-    from nodecensus.discovery.jobs.evictions import Preemption
+    from nodecensus.discovery.jobs.preempting import Preemption
     from nodecensus.discovery.kube.nodes import Taint
     from nodecensus.discovery.moves.plan import Plan
     from nodecensus.discovery.reports.problems import Problem
@@ -102,7 +102,7 @@ _HOMES = {
     "discovery.reports.problems": ("Problem",),
     "discovery.diagnosis.why": ("Why",),
     "discovery.moves.plan": ("Plan",),
-    "discovery.jobs.evictions": ("Preemption",),
+    "discovery.jobs.preempting": ("Preemption",),
     "discovery.diagnosis.fit": ("Fit", "WorkloadFit"),
     "discovery.tenants.grants": ("Grant", "Limiter", "Request"),
     "discovery.accelerators.node_info": ("Accelerator", "NodeInfo"),

@@ -15,8 +15,8 @@ Devices = dict[DeviceId, Device]
 
 class Card(msgspec.Struct):
     whole: Devices = {}  # There are several if the card is also offered for VM passthrough.
-    cuts: Devices = {}  # Alternative partitions, which overlap and share the card's counters.
-    slices: Devices = {}  # Fixed partitions, which don't overlap.
+    flexible_partitions: Devices = {}  # Alternatives, which overlap and share the card's counters.
+    fixed_partitions: Devices = {}  # These don't overlap.
     spans: list[DeviceId] = []  # Devices that cover this card and other cards too.
 
 
@@ -34,7 +34,8 @@ def cards_of(driver: Driver, devices: Mapping[DeviceId, Device]) -> list[Card]:
     for key, device in own.items():
         if key not in spanning and is_partition(driver, device):
             card = by_uuid.get(device.text("parentUUID")) or cards[_identity(key, device)]
-            (card.cuts if device.counter_sets else card.slices)[key] = device
+            partitions = card.flexible_partitions if device.counter_sets else card.fixed_partitions
+            partitions[key] = device
     for key, device in spanning.items():
         for card in cards.values():
             if _is_spanned(card, key, device):
@@ -74,5 +75,5 @@ def _is_spanned(card: Card, key: DeviceId, spanning: Device) -> bool:
         return True
     return any(
         own_key.pool == key.pool and not set(own.counter_sets).isdisjoint(spanning.counter_sets)
-        for own_key, own in (card.whole | card.cuts).items()
+        for own_key, own in (card.whole | card.flexible_partitions).items()
     )

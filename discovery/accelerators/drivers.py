@@ -58,14 +58,18 @@ class _DriverOffers:
             # A card that is offered whole is one unit, which is in use if any partition of it is.
             key = max(card.whole, key=lambda whole: self._preference(card.whole[whole]))
             others = (
-                sibling for sibling in (*card.whole, *card.cuts, *card.spans) if sibling != key
+                sibling
+                for sibling in (*card.whole, *card.flexible_partitions, *card.spans)
+                if sibling != key
             )
-            self._add_unit(key, False, also_used_by=tuple(others), blocked_by=tuple(card.slices))
-        elif card.cuts:
-            self._cut_cards[self._product(next(iter(card.cuts.values())))] += 1
-            for key in card.cuts:
+            self._add_unit(
+                key, False, also_used_by=tuple(others), blocked_by=tuple(card.fixed_partitions)
+            )
+        elif card.flexible_partitions:
+            self._cut_cards[self._product(next(iter(card.flexible_partitions.values())))] += 1
+            for key in card.flexible_partitions:
                 self._add_unit(key, True, blocked_by=tuple(card.spans))
-        for key in card.slices:
+        for key in card.fixed_partitions:
             self._add_unit(key, True, blocked_by=(*card.whole, *card.spans))
 
     def _add_unit(
@@ -121,8 +125,8 @@ class _DriverOffers:
         cuts = {
             key: device
             for card in self._cards
-            if not card.whole and not own.isdisjoint(card.cuts)
-            for key, device in card.cuts.items()
+            if not card.whole and not own.isdisjoint(card.flexible_partitions)
+            for key, device in card.flexible_partitions.items()
         }
         consumption = {key: self._consumption(key, device) for key, device in cuts.items()}
         used = {counter for consumed in consumption.values() for counter in consumed}

@@ -132,7 +132,7 @@ def _beyond(
         assume_pods(trial, node.name, pods)
     short = [
         one
-        for one in outcome.short()
+        for one in outcome.unplaced_pod_sets()
         if not placements[one].refusal and not placements[one].blocked
     ]
     # Pods on new nodes may open those of today's nodes that a spread or an affinity had closed.

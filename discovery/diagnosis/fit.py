@@ -22,9 +22,9 @@ from nodecensus.discovery.diagnosis.how_to_ask import HowToAsk, how_to_ask
 from nodecensus.discovery.diagnosis.inquiry import Inquiry, Workbench
 from nodecensus.discovery.diagnosis.queue_fit import QueueFit, queue_fit, with_admission
 from nodecensus.discovery.jobs.candidates import limit_in_words, rejected_candidates
-from nodecensus.discovery.jobs.evictions import Preemption
 from nodecensus.discovery.jobs.outcome import Outcome
 from nodecensus.discovery.jobs.pod_sets import PodSetRef, PodSets
+from nodecensus.discovery.jobs.preempting import Preemption
 from nodecensus.discovery.scheduling.rejection import Rejections
 
 FitVerdict = Literal["yes", "no", "unknown"]
@@ -79,7 +79,7 @@ def fit(job: PodSets, wording: Wording) -> Fit:
     limited_by: Literal["capacity", "quota", "admission"] | None = None
     verdict: FitVerdict = "unknown" if caveats.of(Effect.UNCHECKED) else "yes"
     limit, unchecked = None, Effect.UNCHECKED
-    if short := outcome.short():
+    if short := outcome.unplaced_pod_sets():
         # A refusal is certain, and so it comes before what the nodes say.
         pod_set = next((own for own in short if outcome.placements[own].refusal), short[0])
         refusal = outcome.placements[pod_set].refusal
@@ -102,7 +102,8 @@ def fit(job: PodSets, wording: Wording) -> Fit:
         victims = preemption.victims if wording.shows_names else ()
         preemption = Preemption(settled + preemption.placed, victims)
     scale_up = forecast_for(inquiry).scale_up() if needs_a_node(inquiry) else None
-    rejected = rejected_candidates(outcome, inquiry.short).values() if inquiry.short else ()
+    unplaced = inquiry.first_unplaced
+    rejected = rejected_candidates(outcome, unplaced).values() if unplaced else ()
     starts, devices = verdict_of(causes, "fits")[1], job.pod_sets[0].replica.devices
     of_scale_up = (
         _of_scale_up(causes, wording) if verdict == "no" and limited_by == "capacity" else None
@@ -139,11 +140,11 @@ def fit(job: PodSets, wording: Wording) -> Fit:
 def _without_quotas(inquiry: Inquiry) -> list[Cause]:
     """Return what would hold the job back on the nodes, once the quota that stops it is raised."""
     job = inquiry.job
-    if any(pod_set.refusal for pod_set in job.pod_sets) or inquiry.short:
+    if any(pod_set.refusal for pod_set in job.pod_sets) or inquiry.first_unplaced:
         return []
     lifted = [replace(one, replica=replace(one.replica, quota_charges={})) for one in job.pod_sets]
     again = Inquiry(lambda: replace(job, pod_sets=lifted), inquiry.workbench)
-    causes = diagnose(again) if again.short else []
+    causes = diagnose(again) if again.first_unplaced else []
     return [found for found in causes if found.verdict in ("wait", "never", "broken")]
 
 
@@ -173,7 +174,9 @@ def _summary(
 
 def _rejections(outcome: Outcome) -> Mapping[str, Rejections]:
     """Return the rejections of the first PodSet that doesn't fit, or else of the first placed."""
-    pod_sets = outcome.short() or [placement for placement in outcome.placements if placement.count]
+    pod_sets = outcome.unplaced_pod_sets() or [
+        placement for placement in outcome.placements if placement.count
+    ]
     return outcome.placements[(pod_sets or list(outcome.placements))[0]].rejections
 
 

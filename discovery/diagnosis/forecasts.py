@@ -60,7 +60,7 @@ def forecast_when_drained(
 
 def reasons_of(inquiry: Inquiry, expected: Forecast, declined: Event | None) -> list[Cause]:
     """Return why no node will come for the rest of the job, or why we can't tell."""
-    pod_set = inquiry.short or inquiry.job.pod_sets[0]
+    pod_set = inquiry.first_unplaced or inquiry.job.pod_sets[0]
     wishes = wishes_of(pod_set.replica, inquiry.job.trial.before)
     if not wishes:
         return []  # It names its nodes.

@@ -165,12 +165,10 @@ class Inquiry:
         return self.once(_caveats)
 
     @property
-    def short(self) -> PodSet | None:
+    def first_unplaced(self) -> PodSet | None:
         """The first PodSet that has unplaced pods for lack of nodes, not because it was refused."""
-        placements = self.outcome.placements
-        return next(
-            (short for short in self.outcome.short() if not placements[short].refusal), None
-        )
+        unplaced, placements = self.outcome.unplaced_pod_sets(), self.outcome.placements
+        return next((pod_set for pod_set in unplaced if not placements[pod_set].refusal), None)
 
     @cached_property
     def testimony(self) -> Testimony:

@@ -49,7 +49,7 @@ def why(state: ClusterState, name: str, namespace: str, wording: Wording) -> Why
         starts=starts,
         reported=diagnostician.reported(diagnosis.status) if wording.shows_names else (),
     )
-    if inquiry is None or (pod_set := inquiry.short) is None:
+    if inquiry is None or (pod_set := inquiry.first_unplaced) is None:
         return answer
     outcome = inquiry.outcome
     if outcome.placements[pod_set].blocked or inquiry.needs_repair or verdict == "scaling":

@@ -64,7 +64,7 @@ def _closed_nodes(trial: Trial, nodes: Collection[str], replica: PodInfo) -> dic
 def _best_order(trial: Trial, gangs: list[Gang], nodes: Collection[str]) -> Outcome:
     first = outcome = _in_order(trial, gangs, nodes)
     for _ in range(min(len(gangs), _MOST_ORDERS) - 1):
-        short = outcome.short()
+        short = outcome.unplaced_pod_sets()
         if not short or outcome.placements[short[0]].refusal or short[0] in gangs[0]:
             break
         gangs = sorted(gangs, key=lambda gang: short[0] not in gang)
@@ -133,7 +133,7 @@ def _give_another_turn(outcome: Outcome, nodes: Collection[str]) -> None:
     before = -1
     while outcome.placed > before and not outcome.trial.effort.is_spent:
         before = outcome.placed
-        for pod_set in outcome.short():
+        for pod_set in outcome.unplaced_pod_sets():
             spec, earlier = pod_set.replica.spec, outcome.placements[pod_set]
             if (spec.pod_affinity or spec.spread) and not earlier.refusal:
                 unplaced = pod_set.count - earlier.placed

@@ -20,7 +20,7 @@ class Outcome(msgspec.Struct):
 
     @property
     def is_complete(self) -> bool:
-        return not self.short()
+        return not self.unplaced_pod_sets()
 
     def pods_by_node(self) -> dict[str, int]:
         total = Counter[str]()
@@ -28,7 +28,7 @@ class Outcome(msgspec.Struct):
             total.update(placement.replicas_by_node)
         return dict(total)
 
-    def short(self) -> list[PodSet]:
+    def unplaced_pod_sets(self) -> list[PodSet]:
         return [
             pod_set
             for pod_set, placement in self.placements.items()

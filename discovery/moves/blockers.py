@@ -29,7 +29,7 @@ def blockers_of_job(
     trial: Trial, evictability: Evictability, outcome: Outcome
 ) -> tuple[Blocked, ...]:
     """Return the pods that can't leave the nodes that are closest to fitting the job's next pod."""
-    pod_set = outcome.short()[0]
+    pod_set = outcome.unplaced_pod_sets()[0]
     framework, blocked = Framework(pod_set.replica, outcome.trial), list[Blocked]()
     for near in nearest_nodes(outcome, pod_set):
         causes = framework.in_the_way(outcome.trial.node(near.node))

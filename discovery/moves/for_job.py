@@ -69,7 +69,9 @@ def make_room(job: PodSets) -> Plan:
     outcome, caveats = place_job(job), Caveats()
     if outcome.is_complete:
         return _with_job(Plan(True, "It fits now, and nothing has to move."), job, outcome, caveats)
-    refused = [pod_set for pod_set in outcome.short() if outcome.placements[pod_set].refusal]
+    refused = [
+        pod_set for pod_set in outcome.unplaced_pod_sets() if outcome.placements[pod_set].refusal
+    ]
     if refused:
         cause = limit_in_words(outcome, refused[0])
         return Plan(False, f"No move can help, as it is limited by {cause}.")
@@ -95,7 +97,7 @@ def make_room(job: PodSets) -> Plan:
 
 
 def _because(trial: Trial, job: PodSets, outcome: Outcome) -> str:
-    pod_set = outcome.short()[0]
+    pod_set = outcome.unplaced_pod_sets()[0]
     placement = outcome.placements[pod_set]
     if placement.blocked:
         return f": {placement.blocked[0].message}"

@@ -17,7 +17,7 @@ from nodecensus.discovery.queueing.quota_tree import QuotaUse
 
 
 def check(inquiry: Inquiry) -> Iterator[Cause]:
-    if inquiry.short is None or inquiry.has("preempts", "scaling"):
+    if inquiry.first_unplaced is None or inquiry.has("preempts", "scaling"):
         return
     job, stored = inquiry.job, inquiry.job.trial.cluster.all(FLAVORS)
     granted: list[tuple[QueuedWorkload, QuotaUse]]

@@ -53,7 +53,7 @@ def _causes(inquiry: Inquiry, staying: Sequence[Pod] = ()) -> list[Cause]:
         if job.trial.effort.is_spent:
             return [_PAST_THE_BOUND]
         note_choices(outcome, inquiry.caveats)
-        for pod_set in outcome.short():
+        for pod_set in outcome.unplaced_pod_sets():
             if outcome.placements[pod_set].refusal:
                 continue
             if _seeks_a_waiting_pod(inquiry, outcome, pod_set):

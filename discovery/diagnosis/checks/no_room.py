@@ -14,7 +14,7 @@ def check(inquiry: Inquiry) -> Iterable[Cause]:
 
 
 def _causes(inquiry: Inquiry) -> list[Cause]:
-    if (pod_set := inquiry.short) is None:
+    if (pod_set := inquiry.first_unplaced) is None:
         return []
     causes = why_it_waits(inquiry.outcome, pod_set, inquiry.job.within)
     takes_turns = pod_set.lifetime is Lifetime.FINISHES and inquiry.job.requested > 1

@@ -6,7 +6,7 @@ from nodecensus.discovery.causes.caveats import Assumed, Undecided
 from nodecensus.discovery.causes.codes import Cause, CauseCode, cause
 from nodecensus.discovery.causes.facts import Private
 from nodecensus.discovery.diagnosis.inquiry import Inquiry
-from nodecensus.discovery.jobs.evictions import Preemption, with_preemption
+from nodecensus.discovery.jobs.preempting import Preemption, with_preemption
 from nodecensus.discovery.kube.kinds import BUDGETS
 from nodecensus.discovery.queueing.queues import job_ref
 
@@ -29,6 +29,6 @@ def preemption_for(inquiry: Inquiry) -> Preemption | None:
         caveats.add(Undecided.SEARCH_BOUND)
     if preemption and names_victims and (why := job.trial.cluster.why_unknown(BUDGETS)):
         caveats.add(Assumed.NO_BUDGET_FOR_VICTIMS, why=why)
-    if preemption and len(outcome.short()) > 1:
+    if preemption and len(outcome.unplaced_pod_sets()) > 1:
         caveats.add(Assumed.PREEMPTION_ORDER)
     return preemption

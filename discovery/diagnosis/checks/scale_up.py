@@ -30,7 +30,8 @@ def check(inquiry: Inquiry) -> Iterable[Cause]:
 
 
 def needs_a_node(inquiry: Inquiry) -> bool:
-    return inquiry.short is not None and not inquiry.outcome.placements[inquiry.short].blocked
+    pod_set = inquiry.first_unplaced
+    return pod_set is not None and not inquiry.outcome.placements[pod_set].blocked
 
 
 def _by_its_own_word(inquiry: Inquiry) -> list[Cause]:

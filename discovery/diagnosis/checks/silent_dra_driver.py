@@ -17,7 +17,7 @@ from nodecensus.discovery.scheduling.pod_info import PodInfo
 
 
 def check(inquiry: Inquiry) -> Iterable[Cause]:
-    pod_set = inquiry.short
+    pod_set = inquiry.first_unplaced
     if not pod_set or not pod_set.replica.has_claims or inquiry.has("preempts", "refused"):
         return ()
     cluster = inquiry.job.trial.cluster

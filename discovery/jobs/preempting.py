@@ -34,7 +34,9 @@ def with_preemption(job: PodSets, outcome: Outcome, any_node: bool = False) -> P
 
 def _by_the_scheduler(job: PodSets, outcome: Outcome, any_node: bool) -> Preemption | None:
     trial, nodes, within = job.trial, job.trial.selected, job.within
-    if not any(may_preempt(pod_set.replica, trial.cluster) for pod_set in outcome.short()):
+    if not any(
+        may_preempt(pod_set.replica, trial.cluster) for pod_set in outcome.unplaced_pod_sets()
+    ):
         return None
     if within is None:
         best = _preempting(outcome, nodes, any_node)
@@ -53,7 +55,7 @@ def _by_the_scheduler(job: PodSets, outcome: Outcome, any_node: bool) -> Preempt
 
 def _preempting(outcome: Outcome, nodes: Collection[str], any_node: bool = False) -> Preemption:
     trial, placed = outcome.trial.fork(), outcome.placed
-    for pod_set in outcome.short():
+    for pod_set in outcome.unplaced_pod_sets():
         if (
             may_preempt(pod_set.replica, trial.cluster)
             and not pod_set.refusal
