@@ -18,9 +18,10 @@ check: lint
 	$(BIN)/pytest --ignore tests/cluster --ignore tests/server --ignore tests/test_packaging.py \
 		--numprocesses auto $(ARGS)
 
-# The slow tests stand together, so a worker that has run out takes some from the other.
+# Many tests wait for servers, so three workers keep two cores busy. The slow tests stand together,
+# so a worker that has run out takes some from the others.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 soak: $(VENV)/.dev
 	$(BIN)/python -m tests.soak $(ARGS)

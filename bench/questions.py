@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -52,10 +53,10 @@ _CASES = (
 
 
 def beside_summary(report: Report, scale: float, rounds: int) -> None:
-    """`scale` is the share of the nodes to use. Each case also runs at ten times its size."""
+    """`scale` is the share of the nodes and jobs to use. Each case also runs with 10x the jobs."""
     with tempfile.TemporaryDirectory() as folder:
         for case, times in itertools.product(_CASES, (1, 10)):
-            size = case.size * times
+            size = math.ceil(case.size * scale) * times
             commands = commands_of(case, int(case.nodes * scale), size, Path(folder))
             name, targets = f"{case.name}, {size:,}", {_SUMMARY: case.at_most} if times == 1 else {}
             for subject, command in list(commands.items()) * rounds:
