@@ -149,3 +149,16 @@ def test_a_pod_stays_if_a_newer_policy_would_refuse_its_replacement(stage, polic
     stage.admin.delete(path_of(pod))
     replica_set = "/apis/apps/v1/namespaces/default/replicasets/x"
     wait_for(lambda: "ReplicaFailure" in str(stage.admin.get(replica_set)["status"]), "the refusal")
+
+
+def test_a_pod_whose_claim_awaits_its_provisioner_is_unknown_and_then_starts(stage):
+    stage.set_up([*zoned("a"), make.storage_class(waits=False)])
+    claim = stage.create(make.volume_claim())
+    stage.create(make.workload("Job", wanted({GPU: "1"}, volumes=[make.mount()]), 1))
+    wait_for(lambda: "unbound immediate" in str(ours(stage)), "the scheduler's refusal")
+    why = stage.snapshot(required_kinds_of_diagnosis).why("job/new")
+    assert (why.verdict, why.starts) == ("unknown", "unknown")
+
+    owner = {key: claim["metadata"][key] for key in ("namespace", "name", "uid")}
+    stage.create(with_spec(make.volume("disk"), claimRef=owner))
+    wait_for(lambda: not unbound(ours(stage)), "its pod to be bound", 60)
