@@ -241,4 +241,4 @@ class LabelPlanner:
 
 
 def _read_of(node: Node) -> tuple[object, ...]:
-    return node.labels, node.capacity, node.allocatable, node.registers
+    return node.labels, node.capacity, node.allocatable, node.card_annotations

@@ -122,9 +122,9 @@ def _register(node: Node, row: VendorRow, resource: str) -> Fact | None:
     keys += [_HAMI] if row.hami else []
     return _first(
         [
-            Fact(node.registers[key], f"the annotation {key}")
+            Fact(node.card_annotations[key], f"the annotation {key}")
             for key in keys
-            if node.registers.get(key)
+            if node.card_annotations.get(key)
         ]
     )
 

@@ -19,7 +19,7 @@ def node_offers(node: Node, table: VendorTable, dra: NodeDevices) -> tuple[Offer
     """Return the node's offers in the vendor table's order."""
     shape = table.shape_of(node)
     if not dra.devices:
-        if not (shape.labels or shape.capacity or shape.allocatable or shape.registers):
+        if not (shape.labels or shape.capacity or shape.allocatable or shape.card_annotations):
             return ()  # Most nodes are like this, and even the cache's lookup would take longer.
         return _offers_without_dra(table, shape)
     plugins = _plugin_offers(table, shape)

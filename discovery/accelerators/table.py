@@ -67,7 +67,7 @@ class VendorTable:
             ),
             capacity=_extended_only(node.capacity),
             allocatable=_extended_only(node.allocatable),
-            registers=FrozenDict(node.registers),
+            card_annotations=FrozenDict(node.card_annotations),
         )
 
 

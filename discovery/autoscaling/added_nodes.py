@@ -61,7 +61,9 @@ def with_added_nodes(state: ClusterState, counts: Mapping[str, int]) -> ClusterS
         names = (f"new-{like}-{number}" for number in itertools.count(1))
         for name in islice((name for name in names if name not in state.states), count):
             node = template.node(name, next(in_turn))
-            nodes.append(replace(node, registers=sample.registers) if sample else node)
+            nodes.append(
+                replace(node, card_annotations=sample.card_annotations) if sample else node
+            )
             pods[name] = _daemon_pods(template, name)
             if sample and sample.name in slices:
                 copies = (_slice_for(found, name) for found in slices[sample.name].values())

@@ -107,7 +107,7 @@ def _of_volumes(replica: PodInfo, cluster: Cluster) -> Selector:
     )
     found: list[Requirement] = []
     terms: list[NodeSelectorTerm] = []
-    unbound = [volume.request for volume in replica.spec.own_volumes]
+    unbound = [volume.request for volume in replica.spec.ephemeral_volumes]
     for claim in filter(None, claims):
         if volume := cluster.all(VOLUMES).get(claim.volume or ""):
             terms += volume.nodes or ()

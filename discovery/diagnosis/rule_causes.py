@@ -93,7 +93,7 @@ def _node_selector(rejected: _Rejected) -> Cause:
 
 def _volume(rejected: _Rejected) -> Cause:
     replica, cluster = rejected.replica, rejected.framework.trial.cluster
-    unbound = [volume.name for volume in replica.spec.own_volumes]
+    unbound = [volume.name for volume in replica.spec.ephemeral_volumes]
     for name in replica.spec.volume_claims:
         claim = cluster.all(VOLUME_CLAIMS).get(f"{replica.namespace}/{name}")
         volume = cluster.all(VOLUMES).get(claim.volume or "") if claim else None

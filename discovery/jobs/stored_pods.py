@@ -109,7 +109,7 @@ def _with_its_claims(cluster: Cluster, pod: Pod) -> tuple[PodSpec, tuple[ClaimSp
     as if it were recreated, so it needs new ones.
     """
     spec, waits = pod.spec, pod.node is None
-    if not pod.generated_claims and not spec.own_volumes:
+    if not pod.generated_claims and not spec.ephemeral_volumes:
         return spec, ()
     generated, claims, own_claims = dict(pod.generated_claims), [], []
     for claim in spec.claims:
@@ -121,12 +121,12 @@ def _with_its_claims(cluster: Cluster, pod: Pod) -> tuple[PodSpec, tuple[ClaimSp
             claims.append(PodClaim(claim.name, resource_claim_name=name))
         else:
             own_claims.append(made.spec)
-    volume_claims, own_volumes = list(spec.volume_claims), []
-    for volume in spec.own_volumes:
+    volume_claims, ephemeral_volumes = list(spec.volume_claims), []
+    for volume in spec.ephemeral_volumes:
         stored = cluster.all(VOLUME_CLAIMS).get(f"{pod.key}-{volume.name}")
         if waits and stored and stored.volume:
             volume_claims.append(stored.name)
         else:
-            own_volumes.append(volume)
-    volumes = {"volume_claims": tuple(volume_claims), "own_volumes": tuple(own_volumes)}
+            ephemeral_volumes.append(volume)
+    volumes = {"volume_claims": tuple(volume_claims), "ephemeral_volumes": tuple(ephemeral_volumes)}
     return replace(spec, claims=tuple(claims), **volumes), tuple(own_claims)

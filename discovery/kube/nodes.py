@@ -46,8 +46,8 @@ class Node(msgspec.Struct, frozen=True, gc=False):
     unschedulable: bool = False
     taints: tuple[Taint, ...] = ()
     created: float | None = None  # Unix time.
-    # The only annotations that we keep; see `is_register`.
-    registers: Mapping[str, str] = FrozenDict()
+    # The only annotations that we keep; see `may_list_cards`.
+    card_annotations: Mapping[str, str] = FrozenDict()
 
     @property
     def key(self) -> str:
@@ -90,21 +90,21 @@ def slim_node(node: WireNode) -> Node:
         unschedulable=node.spec.unschedulable,
         taints=node.spec.taints,
         created=unix_time(metadata.creation_timestamp),
-        registers=_registers(metadata.annotations),
+        card_annotations=_card_annotations(metadata.annotations),
     )
 
 
-def is_register(annotation: str) -> bool:
+def may_list_cards(annotation: str) -> bool:
     """Tell whether a GPU-sharing scheduler such as HAMi may list devices in this annotation."""
     return "register" in annotation
 
 
-def _registers(annotations: Mapping[str, msgspec.Raw]) -> Mapping[str, str]:
-    found = {key: decode(raw, str) for key, raw in annotations.items() if is_register(key)}
-    return FrozenDict(found) if found else _NO_REGISTERS
+def _card_annotations(annotations: Mapping[str, msgspec.Raw]) -> Mapping[str, str]:
+    found = {key: decode(raw, str) for key, raw in annotations.items() if may_list_cards(key)}
+    return FrozenDict(found) if found else _NO_ANNOTATIONS
 
 
-_NO_REGISTERS = FrozenDict[str, str]()
+_NO_ANNOTATIONS = FrozenDict[str, str]()
 _decode_map = msgspec.json.Decoder(dict[str, str]).decode
 _maps_in_use = WeakValueDictionary[tuple[str, bytes], FrozenDict[str, str]]()
 

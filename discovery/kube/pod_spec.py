@@ -45,7 +45,7 @@ class PodClaim(msgspec.Struct, frozen=True, rename="camel", gc=False):
     resource_claim_template_name: str = ""
 
 
-class OwnVolume(msgspec.Struct, frozen=True, gc=False):
+class EphemeralVolume(msgspec.Struct, frozen=True, gc=False):
     """A generic ephemeral volume, for which each pod gets its own PersistentVolumeClaim."""
 
     name: str
@@ -65,7 +65,7 @@ class PodSpec(msgspec.Struct, frozen=True, gc=False):
     host_ports: tuple[HostPort, ...] = ()
     claims: tuple[PodClaim, ...] = ()
     volume_claims: tuple[str, ...] = ()
-    own_volumes: tuple[OwnVolume, ...] = ()
+    ephemeral_volumes: tuple[EphemeralVolume, ...] = ()
     has_empty_dir: bool = False
     has_host_path: bool = False
     priority: int = 0
@@ -156,8 +156,8 @@ def slim_pod_spec(
         host_ports=shared(tuple(_host_ports(spec))),
         claims=shared(spec.resource_claims),
         volume_claims=tuple(dict.fromkeys(claim.claim_name for claim in named if claim)),
-        own_volumes=tuple(
-            OwnVolume(volume.name, volume.ephemeral.volume_claim_template.spec.slim())
+        ephemeral_volumes=tuple(
+            EphemeralVolume(volume.name, volume.ephemeral.volume_claim_template.spec.slim())
             for volume in spec.volumes
             if volume.ephemeral
         ),

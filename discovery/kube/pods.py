@@ -47,7 +47,7 @@ class Pod(msgspec.Struct, frozen=True, gc=False):
     nominated_node: str | None = None  # The node where the scheduler preempted pods for this one.
     started: float | None = None
     is_terminating: bool = False
-    keep_mark: str | None = None  # The key of an annotation that protects the pod from eviction.
+    protected_by: str | None = None  # The key of an annotation that protects the pod from eviction.
     # Pairs of a name in `spec.resourceClaims` and the ResourceClaim generated for it.
     generated_claims: tuple[tuple[str, str], ...] = ()
     is_ready: bool | None = None  # None if its status doesn't say.
@@ -73,7 +73,7 @@ class Pod(msgspec.Struct, frozen=True, gc=False):
     def belongs_to_its_node(self) -> bool:
         """Whether this is a DaemonSet pod or a static pod."""
         kind = self.controller.kind if self.controller else None
-        return kind in ("DaemonSet", "Node") or self.keep_mark == MIRROR
+        return kind in ("DaemonSet", "Node") or self.protected_by == MIRROR
 
     @property
     def is_finished(self) -> bool:
@@ -104,7 +104,7 @@ class _Annotations(Wire):
         return tuple((key, text) for key, text in pairs if text)
 
     @property
-    def keep_mark(self) -> str | None:
+    def protected_by(self) -> str | None:
         if self.mirror is not None:
             return MIRROR
         if self.safe_to_evict == "false":
@@ -176,7 +176,7 @@ def slim_pod(pod: WirePod) -> Pod:
         nominated_node=status.nominated_node_name or None,
         started=unix_time(status.start_time),
         is_terminating=metadata.deletion_timestamp is not None,
-        keep_mark=metadata.annotations.keep_mark,
+        protected_by=metadata.annotations.protected_by,
         generated_claims=tuple(
             [(claim.name, claim.resource_claim_name) for claim in status.resource_claim_statuses]
         ),

@@ -57,7 +57,7 @@ def _count_to_exceed(slack: int, running_sums: Sequence[int]) -> int:
 
 def _needs_only_resources(replica: PodInfo, others: Sequence[PodInfo]) -> bool:
     spec = replica.spec
-    if spec.host_ports or spec.volume_claims or spec.own_volumes:
+    if spec.host_ports or spec.volume_claims or spec.ephemeral_volumes:
         return False
     if replica.has_claims or replica.device_classes:
         return False

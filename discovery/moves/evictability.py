@@ -28,7 +28,7 @@ def lost_by_moving(pod: Pod) -> str | None:
         return "what is in its emptyDir"
     if pod.spec.has_host_path:
         return "what it keeps in a hostPath"
-    return "what is in its ephemeral volumes" if pod.spec.own_volumes else None
+    return "what is in its ephemeral volumes" if pod.spec.ephemeral_volumes else None
 
 
 def _disruption(pod: Pod) -> int:
@@ -131,8 +131,8 @@ class Evictability:
             return Obstacle(reason, "hangs")
         if (budget := budgets.drawn_by(pod)) and budget.disruptions_allowed < 1:
             return Obstacle(f"the PodDisruptionBudget {budget.name} allows no disruption", "hangs")
-        if pod.keep_mark:
-            return Obstacle(f"it is marked with {pod.keep_mark}", "does-harm")
+        if pod.protected_by:
+            return Obstacle(f"it is marked with {pod.protected_by}", "does-harm")
         return None
 
     def replacement_obstacle(self, pod: Pod, earlier: Iterable[Pod]) -> Obstacle | None:

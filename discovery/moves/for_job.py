@@ -54,7 +54,7 @@ def search_for(
         if unplaced == pod_set.count == 1:
             at_least = min((option.at_least.moves for option in options), default=1)
         elif not any_plan and not (
-            pod_set.replica.has_claims or spec.host_ports or spec.own_volumes
+            pod_set.replica.has_claims or spec.host_ports or spec.ephemeral_volumes
         ):
             nodes = [option.node for option in options]
             at_least = fewest_for_several(trial, pod_set, unplaced, nodes, search.movable_on)

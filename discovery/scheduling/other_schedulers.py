@@ -62,8 +62,8 @@ def note_node(replica: PodInfo, state: NodeState, caveats: Caveats) -> None:
     """Add a caveat for each GPU sharing mechanism that may affect the replica on this node."""
     units, node = replica.units_on(state), state.node
     portions = [name for offer in state.offers for name in offer.portions]
-    if units and node.registers:
-        caveats.add(Unchecked.SHARED_CARDS, annotation=min(node.registers))
+    if units and node.card_annotations:
+        caveats.add(Unchecked.SHARED_CARDS, annotation=min(node.card_annotations))
     if any(
         name in replica.spec.requests or (units and name in node.allocatable) for name in portions
     ):

@@ -9,7 +9,7 @@ from msgspec import inspect
 
 from nodecensus.discovery.kube.kinds import NODES, WORKLOADS, ApiKind
 from nodecensus.discovery.kube.kueue_workloads import is_read_by_kueue
-from nodecensus.discovery.kube.nodes import is_register
+from nodecensus.discovery.kube.nodes import may_list_cards
 from nodecensus.discovery.kube.owners import places_pods
 from nodecensus.discovery.kube.storage import IS_DEFAULT_CLASS
 from nodecensus.discovery.kube.volumes import SELECTED_NODE
@@ -77,6 +77,6 @@ def _keep(kind: ApiKind[Any], tree: Any, shape: Shape | None) -> Any:
 def _is_read(kind: ApiKind[Any], annotation: str) -> bool:
     """Annotations that are decoded as a plain map may hold anything, such as a whole manifest."""
     if kind is NODES:
-        return is_register(annotation)
+        return may_list_cards(annotation)
     is_named = annotation in (IS_DEFAULT_CLASS, SELECTED_NODE, *MARKS)
     return is_named or places_pods(annotation) or is_read_by_kueue(annotation)

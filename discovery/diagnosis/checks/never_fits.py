@@ -71,7 +71,7 @@ def _fits_on_the_first_nodes(job: PodSets) -> bool:
     spec = pod_set.replica.spec
     if others or job.within or spec.pod_affinity or spec.pod_anti_affinity or spec.spread:
         return False
-    if pod_set.replica.has_claims or spec.volume_claims or spec.own_volumes:
+    if pod_set.replica.has_claims or spec.volume_claims or spec.ephemeral_volumes:
         return False
     nodes = filter(job.trial.selected.__contains__, candidate_nodes(job.trial, pod_set.replica))
     return place_job(job, list(islice(nodes, pod_set.count + _SPARE_NODES))).is_complete

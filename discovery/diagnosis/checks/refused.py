@@ -108,7 +108,7 @@ def _usage_of_missing_claims(cluster: Cluster, pod: Pod) -> QuotaUsage:
         key = f"{pod.namespace}/{claim.resource_claim_template_name}"
         if claim.name not in made and (template := cluster.all(CLAIM_TEMPLATES).get(key)):
             usage += usage_of_claim(template.spec)
-    for volume in pod.spec.own_volumes if cluster.knows(VOLUME_CLAIMS) else ():
+    for volume in pod.spec.ephemeral_volumes if cluster.knows(VOLUME_CLAIMS) else ():
         if f"{pod.key}-{volume.name}" not in cluster.all(VOLUME_CLAIMS):
             usage += usage_of_volume(volume.request, cluster)
     return usage

@@ -67,7 +67,7 @@ def _subjects(pod: AdmissionRequest, of_type: str) -> Iterator[tuple[_Amounts, _
     elif of_type == "Pod":
         yield requests_in_milli(pod.spec), limits_in_milli(pod.spec)
     elif of_type == "PersistentVolumeClaim":
-        for volume in pod.own_volumes:
+        for volume in pod.ephemeral_volumes:
             size = {"storage": 1000 * volume.size}
             yield size, size
 

@@ -27,6 +27,6 @@ class AdmissionRequest(msgspec.Struct):
         return [*self.spec.containers, *self.spec.init_containers]
 
     @property
-    def own_volumes(self) -> list[VolumeRequest]:
+    def ephemeral_volumes(self) -> list[VolumeRequest]:
         ephemeral = (volume.ephemeral for volume in self.spec.volumes if volume.ephemeral)
         return [volume.volume_claim_template.spec.slim() for volume in ephemeral]

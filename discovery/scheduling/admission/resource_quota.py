@@ -91,7 +91,7 @@ def _usage_of_own_claims(pod: AdmissionRequest) -> QuotaUsage:
     for claim in pod.spec.resource_claims:
         if template := templates.get(f"{pod.namespace}/{claim.resource_claim_template_name}"):
             usage += usage_of_claim(template.spec)
-    for volume in pod.own_volumes:
+    for volume in pod.ephemeral_volumes:
         usage += usage_of_volume(volume, pod.cluster)
     return usage
 

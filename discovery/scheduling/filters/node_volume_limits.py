@@ -17,8 +17,8 @@ from nodecensus.discovery.scheduling.rejection import Rejections
 class NodeVolumeLimits(Filter):
     def pre_filter(self) -> bool:
         spec = self.replica.spec
-        self.one_at_a_time = bool(spec.own_volumes)
-        return bool(spec.own_volumes) or any(map(self._may_attach, spec.volume_claims))
+        self.one_at_a_time = bool(spec.ephemeral_volumes)
+        return bool(spec.ephemeral_volumes) or any(map(self._may_attach, spec.volume_claims))
 
     def filter(self, state: NodeState) -> Rejections:
         return ()
@@ -34,14 +34,14 @@ class NodeVolumeLimits(Filter):
         elif installed and installed.most_volumes:
             pods = [*self.trial.residents_on(name), self.replica]
             named = {(pod.namespace, claim) for pod in pods for claim in pod.spec.volume_claims}
-            at_most = len(named) + sum(len(pod.spec.own_volumes) for pod in pods)
+            at_most = len(named) + sum(len(pod.spec.ephemeral_volumes) for pod in pods)
             if at_most > min(installed.most_volumes.values()):
                 self.caveats.add(Unchecked.VOLUME_LIMIT)
 
     def _drivers(self) -> set[str]:
         """Return the CSI drivers of the pod's volumes, and of those that will be made for it."""
         cluster, spec = self.trial.cluster, self.replica.spec
-        drivers, requests = set(), [volume.request for volume in spec.own_volumes]
+        drivers, requests = set(), [volume.request for volume in spec.ephemeral_volumes]
         keys = (f"{self.replica.namespace}/{name}" for name in spec.volume_claims)
         for claim in filter(None, map(cluster.all(VOLUME_CLAIMS).get, keys)):
             if volume := cluster.all(VOLUMES).get(claim.volume or ""):

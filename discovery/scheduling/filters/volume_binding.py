@@ -59,7 +59,7 @@ class VolumeBinding(Filter):
         for name in replica.spec.volume_claims:
             if claim := cluster.all(VOLUME_CLAIMS).get(f"{replica.namespace}/{name}"):
                 self._sort(claim, is_shared=True)
-        for own in replica.spec.own_volumes:
+        for own in replica.spec.ephemeral_volumes:
             self._sort(VolumeClaim(own.request, is_new=True, key=own.name), is_shared=False)
         self._unbound.sort(key=lambda unbound: unbound.claim.request.size)
         self.one_at_a_time = bool(self._unbound)
