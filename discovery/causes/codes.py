@@ -105,6 +105,11 @@ class CauseCode(Enum):
         "{replicas} at once.",
         "Its owner can ask for fewer replicas, or an administrator can raise the quota.",
     )
+    TOO_MANY_SERVERS_FOR_QUEUE = _in_queue(
+        "The ClusterQueue {queue:of its LocalQueue} can never hold {workload:it} together with "
+        "the file's other workloads that never finish.",
+        "Its owner can ask for fewer replicas, or an administrator can raise the quota.",
+    )
     FLAVOR_UNSUITABLE = _in_queue(
         "It can't use the flavor {flavor}, {why}.",
         "Its owner can change the pod template, or use a queue with other flavors.",

@@ -19,7 +19,7 @@ from nodecensus.discovery.kube.kueue_workloads import (
     TopologyRequest,
 )
 from nodecensus.discovery.kube.owners import Owner
-from nodecensus.discovery.workloads.roles import Role, WrittenMetadata
+from nodecensus.discovery.workloads.roles import Lifetime, Role, WrittenMetadata
 from nodecensus.discovery.workloads.submission import Workload
 
 _UNMANAGED_NAMESPACES = ("kube-system", "kueue-system")
@@ -53,6 +53,11 @@ class Application(NamedTuple):
     @property
     def priority_class(self) -> str | None:
         return self.metadata.labels.get(PRIORITY_LABEL)
+
+    @property
+    def is_server(self) -> bool:
+        """Tell whether it keeps its quota for good. A RayJob's workers stay only until it ends."""
+        return self.source.lifetime is Lifetime.STAYS and self.source.kind.name != "RayJob"
 
     @property
     def lacks_pods(self) -> bool:

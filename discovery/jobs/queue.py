@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -26,8 +25,9 @@ from nodecensus.discovery.queueing.blockers import (
     missing_priority_class,
     outside_limit_range,
 )
-from nodecensus.discovery.queueing.decision import QueueDecision
+from nodecensus.discovery.queueing.decision import QueueDecision, Run
 from nodecensus.discovery.queueing.kueue import Kueue
+from nodecensus.discovery.queueing.servers import judge_together
 from nodecensus.discovery.queueing.topology import on_flavors
 from nodecensus.discovery.queueing.traces import Traces, note_kueues_config
 from nodecensus.discovery.scheduling.rejection import Refusal
@@ -38,21 +38,15 @@ from nodecensus.discovery.workloads.submission import Workload
 _STEPS_TO_DECIDE = 100
 
 
-class _Run(NamedTuple):
-    """Some Workloads in a row that Kueue would treat alike."""
-
-    decision: QueueDecision
-    copies: int
-
-
 def through_queues(job: PodSets, workloads: Sequence[Workload]) -> PodSets:
     trial, cluster = job.trial, job.trial.cluster
     if not (found := applications(workloads, job.pod_sets, cluster)):
         _note_no_queue(job)
         return job
     kueue, changed, decisions = Kueue(trial), dict[PodSet, list[PodSet]](), list[QueueDecision]()
-    for application in found:
-        runs = list(_decide(kueue, application, trial))
+    decided = [(application, list(_decide(kueue, application, trial))) for application in found]
+    judge_together(kueue, [runs for application, runs in decided if application.is_server])
+    for application, runs in decided:
         decisions += (run.decision for run in runs)
         for role in application.roles:
             changed |= _changed_by(runs, role, cluster)
@@ -64,10 +58,10 @@ def through_queues(job: PodSets, workloads: Sequence[Workload]) -> PodSets:
     )
 
 
-def _decide(kueue: Kueue, application: Application, trial: Trial) -> Iterator[_Run]:
+def _decide(kueue: Kueue, application: Application, trial: Trial) -> Iterator[Run]:
     """Admit the copies one by one, until Kueue would hold one back."""
     workload = application.workload(trial.cluster)
-    run: _Run | None = None
+    run: Run | None = None
     for admitted in range(application.copies):
         trial.effort.spend(_STEPS_TO_DECIDE)
         decision = kueue.decide(workload)
@@ -80,10 +74,10 @@ def _decide(kueue: Kueue, application: Application, trial: Trial) -> Iterator[_R
         if decision.causes:
             if application.source.lifetime is not Lifetime.FINISHES:
                 decision = kueue.for_replicas(decision, application.copies)
-            yield _Run(decision, application.copies - admitted)
+            yield Run(decision, application.copies - admitted)
             return
         kueue.admit(decision)
-        run = _Run(run.decision, run.copies + 1) if run else _Run(decision, 1)
+        run = Run(run.decision, run.copies + 1) if run else Run(decision, 1)
     assert run is not None
     yield run
 
@@ -110,7 +104,7 @@ def _are_alike(one: QueueDecision, other: QueueDecision) -> bool:
 
 
 def _changed_by(
-    runs: Sequence[_Run], role: QueuedRole, cluster: Cluster
+    runs: Sequence[Run], role: QueuedRole, cluster: Cluster
 ) -> dict[PodSet, list[PodSet]]:
     """Split the role's PodSets between the runs, in order."""
     shares = deque((run.decision, run.copies * role.pods) for run in runs)
@@ -148,7 +142,7 @@ def _after(
     return replace(pod_set, replica=replace(replica, spec=spec), count=count)
 
 
-def _note_caveats(application: Application, runs: Sequence[_Run], caveats: Caveats) -> None:
+def _note_caveats(application: Application, runs: Sequence[Run], caveats: Caveats) -> None:
     caveats.take(Assumed.RESUMED, workload=Own(str(application.source)))  # Kueue does that.
     for decision, _ in runs:
         first, pod_set = next(iter(decision.causes), None), decision.workload.pod_sets[0]

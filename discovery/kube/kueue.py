@@ -47,6 +47,10 @@ class PreemptionPolicy(msgspec.Struct, frozen=True, rename="camel", gc=False):
     reclaim_within_cohort: str = "Never"
     borrow_within_cohort: BorrowingPolicy = BorrowingPolicy()
 
+    @property
+    def is_on(self) -> bool:
+        return self.within_cluster_queue != "Never" or self.reclaim_within_cohort != "Never"
+
 
 class Fungibility(msgspec.Struct, frozen=True, rename="camel", gc=False):
     """Any value other than TryNextFlavor stops the search. Its name depends on the version."""

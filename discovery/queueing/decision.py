@@ -1,7 +1,7 @@
 """What Kueue would do with one Workload."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -29,3 +29,10 @@ class QueueDecision(msgspec.Struct, frozen=True):
             return "admitted"
         starts = verdict_of(self.causes, "gated")[1]
         return "waits" if starts == "later" else "never" if starts == "never" else "unknown"
+
+
+class Run(NamedTuple):
+    """Some Workloads in a row that Kueue would treat alike."""
+
+    decision: QueueDecision
+    copies: int

@@ -73,13 +73,13 @@ class Kueue:
         """`decision` is about one of some replicas that never finish, so all must fit at once."""
         if replicas == 1 or decision.state != "waits" or (queue := decision.queue) is None:
             return decision
-        if (most := self._most_at_once(queue, decision.workload, replicas)) == replicas:
+        if (most := self.most_at_once(queue, decision.workload, replicas)) == replicas:
             return decision
         facts = {"queue": queue.ref, "most": most, "replicas": Counted(replicas, "replica")}
         too_many = Cause(CauseCode.TOO_MANY_FOR_QUEUE, facts, is_permanent=True)
         return replace(decision, causes=[too_many])
 
-    def _most_at_once(self, queue: Queue, workload: QueuedWorkload, wanted: int) -> int:
+    def most_at_once(self, queue: Queue, workload: QueuedWorkload, wanted: int) -> int:
         """Return how many such workloads the queue could hold, if nothing else used any quota."""
         charged: list[QuotaUse] = []
         while len(charged) < wanted:
@@ -91,6 +91,9 @@ class Kueue:
         for usage in charged:
             queue.unused.charge(usage, -1)
         return len(charged)
+
+    def usage_when_unused(self, queue: Queue, workload: QueuedWorkload) -> QuotaUse:
+        return self._assign(queue, workload, when_unused=True).usage
 
     def _by_quota(self, queue: Queue, workload: QueuedWorkload) -> QueueDecision:
         minds_age = queue.spec.preemption.within_cluster_queue == "LowerOrNewerEqualPriority"

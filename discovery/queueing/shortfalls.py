@@ -108,7 +108,7 @@ def _why_it_cannot_preempt(
     queues: Queues, queue: Queue, workload: QueuedWorkload, assignment: Assignment
 ) -> Phrase:
     policy, account = queue.spec.preemption, queue.account
-    if policy.within_cluster_queue == policy.reclaim_within_cohort == "Never":
+    if not policy.is_on:
         return Words.PREEMPTION_IS_OFF()
     beyond = (one for one in assignment.shortfalls if one.asked > account.total[one.key])
     if (shortfall := next(beyond, None)) and policy.borrow_within_cohort.policy == "Never":

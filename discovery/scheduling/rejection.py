@@ -12,6 +12,7 @@ from nodecensus.discovery.kube.nodes import Taint
 _BY_QUOTA = (
     *(CauseCode.QUOTA_USED_UP, CauseCode.QUOTA_NEEDS_REQUESTS, CauseCode.CAP_REACHED),
     *(CauseCode.QUEUE_QUOTA_USED_UP, CauseCode.ABOVE_QUEUE_MAXIMUM, CauseCode.TOO_MANY_FOR_QUEUE),
+    CauseCode.TOO_MANY_SERVERS_FOR_QUEUE,
 )
 
 

@@ -293,7 +293,7 @@ def test_the_config_files_causes(code):
 def test_every_code_has_a_case():
     codes, of_nodes = set(map(str, CauseCode)), [case[1] for case in FOUND.values()]
     elsewhere = "not-judged", "nodes-unseen", "queue-preempts", "too-many-for-queue"
-    elsewhere += "missing-namespace", "on-not-ready-node"
+    elsewhere += "missing-namespace", "on-not-ready-node", "too-many-servers-for-queue"
     assert codes == {*CASES, *ONLY_IN_FIT, *of_nodes, *elsewhere}
 
 

@@ -98,6 +98,51 @@ def test_the_jobs_of_one_file_share_the_quota():
     assert (fit.queue.state, [workload.placed for workload in fit.workloads]) == ("waits", [1, 0])
 
 
+def server(name, replicas, kind="Deployment"):
+    return with_metadata(labelled("apps/v1", kind, replicas=replicas, template=GPUS), name=name)
+
+
+@pytest.mark.parametrize(
+    ("workloads", "held", "placed", "starts"),
+    [
+        ([server("x", 1), server("y", 1)], 0, 2, "now"),
+        ([server("x", 1), server("y", 1)], 4, 1, "later"),
+        ([server("x", 1), server("y", 1)], 8, 0, "later"),
+        ([server("x", 2), server("y", 1)], 0, 2, "never"),
+        ([server("x", 1), server("y", 2)], 0, 2, "never"),
+        ([server("x", 2), server("y", 1)], 8, 0, "never"),
+        ([server("x", 2, "StatefulSet"), server("y", 1)], 4, 1, "never"),
+        ([new_job(), server("y", 2)], 0, 1, "later"),
+    ],
+)
+def test_the_servers_of_one_file_must_fit_the_quota_together(workloads, held, placed, starts):
+    fit = snapshot_of(*team(), *(holder(held) if held else ())).fit(pod=workloads)
+    assert (fit.placed, fit.starts) == (placed, starts)
+    if starts == "never":
+        assert (fit.limited_by, fit.causes[0].code) == ("quota", "too-many-servers-for-queue")
+
+
+@pytest.mark.parametrize(
+    ("held", "preemption", "starts"),
+    [(False, {}, "never"), (True, {}, "later"), (False, BY_PRIORITY, "later")],
+    ids=["it has the flavor", "it may get either", "it may be evicted"],
+)
+def test_a_server_with_a_choice_of_flavors_counts_once_it_keeps_one(held, preemption, starts):
+    holders = [*holder(8), *holder(8, flavor="b", name="hush-second")] if held else []
+    on_a = {"spec": GPUS["spec"] | {"nodeSelector": {"pool": "a"}}}
+    high = QUEUE | {"kueue.x-k8s.io/priority-class": "high"}
+    picky = labelled("apps/v1", "Deployment", high, replicas=2, template=on_a)
+    snapshot = snapshot_of(*team({"a": 8, "b": 8}, preemption=preemption), *holders)
+    assert snapshot.fit(pod=[server("x", 2), picky]).starts == starts
+
+
+def test_an_elastic_ray_job_gives_its_quota_back():
+    workers = [{"groupName": "gpus", "replicas": 1, "minReplicas": 0, "template": GPUS}]
+    cluster = RAY | {"workerGroupSpecs": workers}
+    job = labelled("ray.io/v1", "RayJob", rayClusterSpec=cluster, submissionMode="HTTPMode")
+    assert snapshot_of(*team()).fit(pod=[job, server("y", 1)]).starts == "later"
+
+
 def test_a_job_that_no_queue_takes_is_judged_by_the_nodes_alone():
     fit = snapshot_of(*team(), *holder(8)).fit(pod=wanted())
     assert (fit.verdict, fit.queue) == ("yes", None)
