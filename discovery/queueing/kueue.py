@@ -73,27 +73,23 @@ class Kueue:
         """`decision` is about one of some replicas that never finish, so all must fit at once."""
         if replicas == 1 or decision.state != "waits" or (queue := decision.queue) is None:
             return decision
-        if (most := self.most_at_once(queue, decision.workload, replicas)) == replicas:
+        if (most := len(self.usages_at_once(queue, decision.workload, replicas))) == replicas:
             return decision
         facts = {"queue": queue.ref, "most": most, "replicas": Counted(replicas, "replica")}
         too_many = Cause(CauseCode.TOO_MANY_FOR_QUEUE, facts, is_permanent=True)
         return replace(decision, causes=[too_many])
 
-    def most_at_once(self, queue: Queue, workload: QueuedWorkload, wanted: int) -> int:
-        """Return how many such workloads the queue could hold, if nothing else used any quota."""
-        charged: list[QuotaUse] = []
-        while len(charged) < wanted:
-            assignment = self._assign(queue, workload, when_unused=True)
-            if assignment.grade.mode is not Mode.FITS:
-                break
-            queue.unused.charge(assignment.usage)
-            charged.append(assignment.usage)
-        for usage in charged:
-            queue.unused.charge(usage, -1)
-        return len(charged)
-
-    def usage_when_unused(self, queue: Queue, workload: QueuedWorkload) -> QuotaUse:
-        return self._assign(queue, workload, when_unused=True).usage
+    def usages_at_once(self, queue: Queue, workload: QueuedWorkload, wanted: int) -> list[QuotaUse]:
+        """Return the usage of each copy that the queue could hold, once today's jobs have ended."""
+        usages: list[QuotaUse] = []
+        with ExitStack() as stack:
+            while len(usages) < wanted:
+                assignment = self._assign(queue, workload, when_unused=True)
+                if assignment.grade.mode is not Mode.FITS:
+                    break
+                stack.enter_context(queue.unused.charged(assignment.usage))
+                usages.append(assignment.usage)
+        return usages
 
     def _by_quota(self, queue: Queue, workload: QueuedWorkload) -> QueueDecision:
         minds_age = queue.spec.preemption.within_cluster_queue == "LowerOrNewerEqualPriority"
@@ -182,9 +178,7 @@ class Kueue:
                 heads.append((turn, other, theirs))
         with ExitStack() as stack:
             for _, other, theirs in sorted(heads, key=lambda head: head[0]):
-                reserved = _reserved_by(other, theirs)
-                other.account.charge(reserved)
-                stack.callback(other.account.charge, reserved, -1)
+                stack.enter_context(other.account.charged(_reserved_by(other, theirs)))
                 with self.queues.without(decision.victims):
                     if any(amount > queue.account.free(key) for key, amount in ours.usage.items()):
                         return other.waiting[0]

@@ -1,7 +1,8 @@
 """Kueue's quota arithmetic, over the tree of cohorts whose leaves are ClusterQueues."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Literal
 
@@ -68,6 +69,14 @@ class Account:
                 kept, before = account.kept(key), account.used[key]
                 account.used[key] += change
                 change = max(before + change - kept, 0) - max(before - kept, 0)
+
+    @contextmanager
+    def charged(self, usage: QuotaUse) -> Iterator[None]:
+        self.charge(usage)
+        try:
+            yield
+        finally:
+            self.charge(usage, -1)
 
     def _kept_and_unused(self, key: FlavorResource) -> int:
         return max(self.kept(key) - self.used[key], 0)

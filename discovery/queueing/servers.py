@@ -10,7 +10,6 @@ from nodecensus.discovery.causes.facts import Own
 from nodecensus.discovery.queueing.decision import QueueDecision, Run
 from nodecensus.discovery.queueing.kueue import Kueue
 from nodecensus.discovery.queueing.queues import Queue
-from nodecensus.discovery.queueing.quota_tree import QuotaUse
 
 
 def judge_together(kueue: Kueue, servers: Sequence[list[Run]]) -> None:
@@ -27,23 +26,20 @@ def judge_together(kueue: Kueue, servers: Sequence[list[Run]]) -> None:
     ]
     may_be_evicted = any(queue.spec.preemption.is_on for _, queue in waiting)
     with ExitStack() as stack:
-
-        def keep(queue: Queue, usage: QuotaUse, copies: int) -> None:
-            total = {key: amount * copies for key, amount in usage.items()}
-            queue.unused.charge(total)
-            stack.callback(queue.unused.charge, total, -1)
-
         for decision, copies in (run for runs in servers for run in runs):
             if decision.causes or not (decision.queue and decision.assignment):
                 continue
             if not (may_be_evicted and _offers_a_choice(decision.queue)):
-                keep(decision.queue, decision.assignment.usage, copies)
+                total = {key: amount * copies for key, amount in decision.assignment.usage.items()}
+                stack.enter_context(decision.queue.unused.charged(total))
         for runs, queue in waiting:
             decision, copies = runs[-1]
-            if kueue.most_at_once(queue, decision.workload, copies) < copies:
+            usages = kueue.usages_at_once(queue, decision.workload, copies)
+            if len(usages) < copies:
                 runs[-1] = Run(_never(decision, queue), copies)
             elif not _offers_a_choice(queue):
-                keep(queue, kueue.usage_when_unused(queue, decision.workload), copies)
+                for usage in usages:
+                    stack.enter_context(queue.unused.charged(usage))
 
 
 def _offers_a_choice(queue: Queue) -> bool:
@@ -51,7 +47,6 @@ def _offers_a_choice(queue: Queue) -> bool:
 
 
 def _never(decision: QueueDecision, queue: Queue) -> QueueDecision:
-    [owner] = decision.workload.owners
-    facts = {"queue": queue.ref, "workload": Own(f"{owner.kind}/{owner.name}")}
+    facts = {"queue": queue.ref, "workload": Own(str(decision.workload.job))}
     too_many = Cause(CauseCode.TOO_MANY_SERVERS_FOR_QUEUE, facts, is_permanent=True)
     return replace(decision, causes=[too_many])

@@ -59,9 +59,7 @@ class Traces:
         """Say why other workloads could change the answer. `fits` is true if the quota is free."""
         policy, neighbours = queue.spec.preemption, queues.neighbours(queue)
         has_heads = any(one.spec.is_strict for one in (queue, *neighbours))
-        preempts = not fits and {policy.within_cluster_queue, policy.reclaim_within_cohort} != {
-            "Never"
-        }
+        preempts = not fits and policy.is_on
         for kind in (QUEUED_WORKLOADS, LOCAL_QUEUES) if preempts or (fits and has_heads) else ():
             if why := self._cluster.why_unknown(kind):
                 return why

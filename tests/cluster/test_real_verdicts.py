@@ -159,6 +159,5 @@ def test_a_pod_whose_claim_awaits_its_provisioner_is_unknown_and_then_starts(sta
     why = stage.snapshot(required_kinds_of_diagnosis).why("job/new")
     assert (why.verdict, why.starts) == ("unknown", "unknown")
 
-    owner = {key: claim["metadata"][key] for key in ("namespace", "name", "uid")}
-    stage.create(with_spec(make.volume("disk"), claimRef=owner))
+    stage.create_for_claim(make.volume("disk"), claim)
     wait_for(lambda: not unbound(ours(stage)), "its pod to be bound", 60)

@@ -108,9 +108,12 @@ class Stage:
                 on = make.ZONE, self.admin.labels(chosen)[make.ZONE]
                 size, [mode] = request["resources"]["requests"]["storage"], request["accessModes"]
                 disk = make.volume(metadata["uid"], on, request["storageClassName"], size, mode)
-                owner = {key: metadata[key] for key in ("namespace", "name", "uid")}
                 with suppress(ApiError):  # It was made on an earlier turn.
-                    self.create(make.with_spec(disk, claimRef=owner))
+                    self.create_for_claim(disk, claim)
+
+    def create_for_claim(self, volume, claim):
+        owner = {key: claim["metadata"][key] for key in ("namespace", "name", "uid")}
+        self.create(make.with_spec(volume, claimRef=owner))
 
     def delete_if_there(self, path):
         with suppress(ApiError):
